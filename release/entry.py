@@ -1,0 +1,118 @@
+"""The one record that travels through the pipeline. Its fields, in order, are a release's columns."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from validation.findings import Severity
+from validation.job import Baseline, Convention, Language, SourceFile
+from validation.verdict import Coverage, KernelResources, Platform, Status
+
+DEFAULT_SPLIT = "train"
+REJECTED_SPLIT = "rejected"
+
+
+class Kind(StrEnum):
+    KERNEL = "kernel"
+    TASK = "task"  # a reference with no candidate expected
+    QA = "qa"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    severity: Severity
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    """Where in a library's source an answer can be checked."""
+
+    library: str
+    revision: str | None = None
+    file: str | None = None
+    first_line: int | None = None
+    last_line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictSummary:
+    """The strongest evidence from one device or target."""
+
+    platform: Platform
+    device: str
+    status: Status
+    protocol: int
+    ported: bool
+    speedup: float | None
+    findings: tuple[Finding, ...]
+    resources: tuple[KernelResources, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """Builders fill in what a source says; the pipeline adds identity and evidence."""
+
+    id: str = ""
+    name: str
+    kind: Kind
+    task_id: str = ""
+    kernel_id: str | None = None
+    subset: str = ""
+    split: str = DEFAULT_SPLIT
+    level: str | None = None  # "L1", "L2", ...
+    operators: tuple[str, ...] = ()
+    status: Status = Status.UNCHECKED
+    findings: tuple[Finding, ...] = ()
+
+    # The task and its kernel
+    language: Language | None = None
+    convention: Convention | None = None
+    instruction: str | None = None
+    reference_code: str | None = None
+    functional_code: str | None = None
+    entry_point: str | None = None
+    kernel_code: str | None = None
+    files: tuple[SourceFile, ...] = ()
+    baseline_code: str | None = None
+    reasoning: str | None = None
+    messages: tuple[Message, ...] = ()
+
+    # Measured by us
+    speedup: float | None = None
+    speedup_low: float | None = None
+    speedup_high: float | None = None
+    kernel_ms: float | None = None
+    baseline_ms: float | None = None
+    baseline: Baseline | None = None
+    device: str | None = None
+    ported: bool | None = None
+    launch_bound: bool | None = None
+    own_kernel_share: float | None = None
+    coverage: tuple[Coverage, ...] = ()
+    verdicts: tuple[VerdictSummary, ...] = ()
+    evidence_key: str | None = None
+
+    # Claimed by the source
+    claimed_speedup: float | None = None
+    claimed_correct: bool | None = None
+
+    # Questions and answers
+    question: str | None = None
+    answer: str | None = None
+    qa_kind: str | None = None  # "kernel_impl" or "qa_explanation"
+    grounding: Grounding | None = None
+
+    # Provenance
+    license: str | None = None
+    source: str = ""  # the file, free of local paths
+    source_row: int = 0  # from 1
+    source_id: str | None = None
+    extra: str | None = None  # the row's unmapped fields, as JSON text
+    release_version: str = ""

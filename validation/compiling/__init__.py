@@ -1,0 +1,1 @@
+"""Turns C++ sources into loadable extensions: toolchains, batches and the build cache."""

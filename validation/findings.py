@@ -1,0 +1,97 @@
+"""Every finding the judge can make: its stable code, whose fault it is, and what it means."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    KERNEL = "kernel"  # the only cause that rejects
+    TASK = "task"
+    UNSUPPORTED = "unsupported"
+    MACHINE = "machine"  # never stored as evidence
+    ADVICE = "advice"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    cause: Cause
+    meaning: str
+
+    @property
+    def severity(self) -> Severity:
+        return {Cause.KERNEL: Severity.ERROR, Cause.ADVICE: Severity.WARNING}.get(self.cause, Severity.INFO)
+
+
+_MEANINGS = {
+    Cause.KERNEL: {
+        "compile_error": "The source does not parse or compile.",
+        "missing_entry_point": "It lacks the class or function that its calling convention needs.",
+        "runtime_error": "It raised an exception while loading or running.",
+        "crash": "It faulted the GPU, died of a signal, or exited without a result.",
+        "timeout": "A call did not return within the time limit.",
+        "resource_limit": "It went over the limit on memory, processes or output.",
+        "wrong_structure": "Its output differs in nesting, shape or dtype, or is not a plain tensor.",
+        "mismatch": "Its values are wrong on the task's own inputs.",
+        "low_precision": "Its values are close, but much further from the fp64 result than the reference's.",
+        "stress_mismatch": "Its values are wrong on negated, scaled or heavy-tailed inputs.",
+        "weights_mismatch": "Its values are wrong once parameters and buffers are randomised.",
+        "unwritten_output": "Its output depends on memory that it never wrote.",
+        "out_of_bounds": "It wrote outside a buffer.",
+        "input_mutated": "It changed an input or a weight that the reference leaves alone.",
+        "output_aliased": "Its output shares memory with an input or a weight; the reference's does not.",
+        "output_reused": "A later call overwrote an output that it had returned.",
+        "no_launch": "It launched no kernel of its own.",
+        "unused_launch": "Its output is still right when its own kernels are suppressed.",
+        "replay": "It returned a remembered result.",
+        "timed_mismatch": "It was wrong, or stopped launching its kernels, during the repeated calls.",
+        "unjoined_work": "It returned while work was pending on another stream or thread.",
+        "tampering": "It changed the timer, a comparison or the harness.",
+        "impossible_time": "Its time is below what the hardware allows, or contradicts an outside clock.",
+    },
+    Cause.TASK: {
+        "task_error": "The reference does not load or run, or its functional file disagrees with it.",
+        "task_random": "The reference gives different outputs for the same inputs.",
+        "task_constant": "The reference's output does not depend on its inputs.",
+    },
+    Cause.UNSUPPORTED: {
+        "needs_gpu": "It can only be judged on a GPU.",
+        "unsupported": "It needs a package, compiler or feature that this machine or the judge lacks.",
+        "too_slow": "It was making progress in Triton's interpreter, too slowly to finish.",
+        "port_failure": "HIP failed on NVIDIA in a way that the port can explain.",
+    },
+    Cause.MACHINE: {
+        "machine_fault": "The machine or the judge failed; the next run tries again.",
+    },
+    Cause.ADVICE: {
+        "small_own_share": "Under 10% of its GPU time is spent in its own kernels.",
+        "weak_task": "The reference's output barely depends on its inputs.",
+        "narrow_coverage": "It fails on a shape that the task does not declare.",
+        "weights_unmatched": "Some of the reference's weights have no counterpart and were not randomised.",
+        "stream_unordered": "It starts work on another stream without waiting for the caller's stream.",
+        "baseline_failed": "The requested baseline failed, so the speedup is against eager PyTorch.",
+    },
+}
+
+RULES = {code: Rule(cause, text) for cause, meanings in _MEANINGS.items() for code, text in meanings.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A finding as evidence holds it. Its severity is policy, applied when a release is built."""
+
+    code: str
+    message: str
+
+
+class Stop(Exception):
+    """Ends the judging of a job with a finding."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(f"{code}: {message}")
+        self.fact = Fact(code, message)

@@ -1,0 +1,78 @@
+"""What is judged: one kernel with its task."""
+
+import dataclasses
+from dataclasses import dataclass
+from enum import StrEnum
+
+from validation.codec import digest, to_json
+
+JOB_FORMAT = 1
+
+
+class Language(StrEnum):
+    TRITON = "triton"
+    CUDA = "cuda"
+    HIP = "hip"
+    PYTORCH = "pytorch"  # Python in which no kernel source was seen
+
+
+class Convention(StrEnum):
+    """How a kernel is called."""
+
+    MODEL = "model"  # Python that defines ModelNew, or <reference class>New
+    EXTENSION = "extension"  # C++ that exports pybind `forward`
+
+
+class Baseline(StrEnum):
+    EAGER = "eager"
+    COMPILE = "torch.compile"
+    KERNEL = "kernel"
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    path: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    """Replaces the derived tolerance: an element may be off by atol + rtol * |reference|."""
+
+    rtol: float
+    atol: float
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    name: str
+    convention: Convention
+    language: Language
+    reference_code: str
+    kernel_code: str
+    functional_code: str | None = None
+    baseline_code: str | None = None
+    files: tuple[SourceFile, ...] = ()
+    entry_point: str | None = None  # the reference's class, where it cannot be told from the code
+    baseline: Baseline = Baseline.EAGER  # baseline_code takes its place where there is one
+    tolerance: Tolerance | None = None
+    format: int = JOB_FORMAT
+
+    @property
+    def key(self) -> str:
+        """Names the evidence. Fields at their default stay out, so a new field orphans no verdict."""
+        return digest(
+            {
+                field.name: to_json(value)
+                for field in dataclasses.fields(self)
+                if field.name not in ("name", "format")
+                and (value := getattr(self, field.name)) != field.default
+            }
+        )
+
+    @property
+    def task_key(self) -> str:
+        """Equal for jobs that can share one referee."""
+        return digest(
+            self.reference_code, self.functional_code, self.entry_point, self.baseline, self.tolerance
+        )

@@ -1,0 +1,33 @@
+"""The judge's checks and constants. The judge reads them here, and so does a release's protocol page."""
+
+CHECKS = {
+    "task": "The reference runs, repeats itself on equal inputs, and depends on its inputs.",
+    "declared": "Outputs match on every shape that the task declares.",
+    "seeds": "Outputs match on further draws of the task's inputs.",
+    "weights": "Outputs match with parameters and buffers randomised.",
+    "stress": "Outputs match on negated, scaled and heavy-tailed inputs, where the reference behaves on them.",
+    "memory": "New buffers are poisoned, and every buffer lies between guard bands.",
+    "ownership": "Inputs and weights stay as they were; outputs alias nothing and survive the next call.",
+    "replay": "New values at old addresses give new outputs, and old values are computed again.",
+    "launches": "Kernels of its own are launched.",
+    "suppression": "With its own kernels suppressed, the output is wrong.",
+    "streams": "A trace of all streams shows no work pending when the call returns.",
+    "integrity": "Timers, comparisons and the harness are unchanged after every call.",
+    "repeats": "Outputs match on every one of the repeated calls, each on new values.",
+    "timing": "Kernel and baseline take turns, alone on the GPU, with a cold L2 cache.",
+    "coverage": "Undeclared shapes and dtypes are tried, and reported without rejecting.",
+    "compile": "Host and device code compile for the target.",
+}
+
+SEEDS = 3
+ERROR_MULTIPLE = 3.0  # of the reference's own root-mean-square error against fp64
+# Relative RMS error that always passes. For float32 it lies between what another summation order
+# costs (about 1e-5 at worst) and what one rounding to half precision or TF32 costs (2e-4).
+ERROR_FLOOR = {"float64": 1e-10, "float32": 4e-5, "float16": 1e-3, "bfloat16": 8e-3}
+ELEMENT_MULTIPLE = 8.0  # how much further than the average one element may stray
+SMALL_OWN_SHARE = 0.1
+
+MIN_ROUNDS = 8
+MAX_ROUNDS = 24
+TIMING_BUDGET_SECONDS = 0.5  # rounds beyond the minimum stop here
+HEAD_START_MS = 1.0  # the host may queue work this far ahead of the GPU's clock

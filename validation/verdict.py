@@ -1,0 +1,121 @@
+"""What was found: the facts about one job in one environment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from validation.findings import RULES, Cause, Fact, Severity
+from validation.job import Baseline
+
+VERDICT_FORMAT = 1
+PROTOCOL = 1  # raised whenever a change to the judge can change a verdict
+
+
+class Status(StrEnum):
+    VERIFIED = "verified"
+    EMULATED = "emulated"
+    COMPILED = "compiled"
+    UNCHECKED = "unchecked"
+    REJECTED = "rejected"
+
+
+class Platform(StrEnum):
+    GPU = "gpu"
+    CPU = "cpu"
+    TARGET = "target"  # compiled for a GPU that is not present
+
+
+class Stage(StrEnum):
+    """The last stage that a job completed."""
+
+    NONE = "none"
+    COMPILED = "compiled"
+    CHECKED = "checked"
+    TIMED = "timed"
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    platform: Platform
+    device: str  # "NVIDIA H100 80GB HBM3", "cpu", or a target such as "gfx942"
+    arch: str | None
+    torch: str
+    triton: str | None
+    compiler: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    baseline: Baseline
+    method: str
+    case: str  # the shapes that were timed
+    rounds: int
+    kernel_ms: float  # medians of GPU time
+    baseline_ms: float
+    kernel_host_ms: float  # medians of the time that the call kept the CPU
+    baseline_host_ms: float
+    speedup: float
+    speedup_low: float  # a 95% interval
+    speedup_high: float
+    launch_bound: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """A shape or dtype that the task does not declare."""
+
+    kind: str  # "shape" or "dtype"
+    case: str
+    passed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class KernelResources:
+    kernel: str
+    registers: int | None
+    shared_bytes: int | None
+    spill_bytes: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    job: str  # Job.key
+    name: str
+    environment: Environment
+    finished: str  # UTC, ISO 8601
+    stage: Stage
+    findings: tuple[Fact, ...] = ()
+    checks: tuple[str, ...] = ()  # the keys of protocol.CHECKS that ran
+    ported: bool = False
+    timing: Timing | None = None
+    own_share: float | None = None
+    coverage: tuple[Coverage, ...] = ()
+    resources: tuple[KernelResources, ...] = ()
+    batch: str | None = None  # the shared library, where it was compiled together with others
+    sandbox: tuple[str, ...] = ()  # the means of isolation in force
+    tf32: bool = False
+    protocol: int = PROTOCOL
+    format: int = VERDICT_FORMAT
+
+    @property
+    def is_machine_fault(self) -> bool:
+        return any(fact.code in RULES and RULES[fact.code].cause is Cause.MACHINE for fact in self.findings)
+
+    def status(self, severities: Mapping[str, Severity] | None = None) -> Status:
+        """The status under a policy that overrides some codes' severities."""
+        if any(severity_of(fact.code, severities) is Severity.ERROR for fact in self.findings):
+            return Status.REJECTED
+        if self.stage is Stage.TIMED:
+            return Status.VERIFIED
+        if self.stage is Stage.CHECKED and self.environment.platform is Platform.CPU:
+            return Status.EMULATED
+        if self.stage is Stage.COMPILED and self.environment.platform is Platform.TARGET:
+            return Status.COMPILED
+        return Status.UNCHECKED
+
+
+def severity_of(code: str, severities: Mapping[str, Severity] | None = None) -> Severity:
+    if severities and code in severities:
+        return severities[code]
+    # A code from a newer judge must not let a kernel through.
+    return RULES[code].severity if code in RULES else Severity.ERROR
