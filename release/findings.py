@@ -1,0 +1,15 @@
+"""The findings that are made without running anything. The judge's own are in validation.findings."""
+
+from validation.findings import Cause, Rule
+
+RULES = {
+    "no_kernel": Rule(Cause.KERNEL, "The row should hold a kernel and holds none."),
+    "malformed_row": Rule(Cause.KERNEL, "The row cannot be read as an entry; its text is kept in `extra`."),
+    "nothing_to_run": Rule(
+        Cause.UNSUPPORTED, "It is a question, a bare task, or a kernel with no reference."
+    ),
+    "not_run": Rule(Cause.UNSUPPORTED, "There is no evidence about it yet."),
+    "incomplete": Rule(Cause.UNSUPPORTED, "Its run ended early, on a finding that the recipe lets pass."),
+    "overruled": Rule(Cause.ADVICE, "The recipe overrules the judge, for the reason given."),
+    "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
+}
