@@ -1,0 +1,144 @@
+"""Confines the calling process with every means that this machine has, and says which those were."""
+
+import contextlib
+import os
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from validation.sandbox import linux
+from validation.sandbox.child import Limits
+
+NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP = "namespaces", "read-only mounts", "landlock", "seccomp"
+
+_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/proc", "/sys")
+# The rest of /etc may hold credentials.
+_SYSTEM_SETTINGS = (
+    "ld.so.*",
+    "passwd",
+    "group",
+    "nsswitch.conf",
+    "localtime",
+    "*-release",
+    "*_version",
+    "nvidia",
+)
+_DEVICES = ("null", "zero", "random", "urandom", "nvidia*", "kfd", "dri", "dxg")
+_PATH_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CUDA_HOME", "ROCM_PATH", "ROCM_HOME")
+
+
+def gaps(means: tuple[str, ...]) -> list[str]:
+    """What a row can still do under these means."""
+    possible = {
+        "reach the network": not {NAMESPACES, SECCOMP} & set(means),
+        "read your files": LANDLOCK not in means,
+        "change your files": not {LANDLOCK, READ_ONLY_MOUNTS} & set(means),
+    }
+    return [action for action, is_possible in possible.items() if is_possible]
+
+
+def adopt_orphans() -> None:
+    _attempt(lambda: linux.prctl(linux.CHILD_SUBREAPER, 1))
+
+
+def die_with_parent() -> None:
+    _attempt(lambda: linux.prctl(linux.PARENT_DEATH_SIGNAL, signal.SIGKILL))
+
+
+def enter_namespaces() -> bool:
+    """Children forked after this see no other process and no network."""
+    wanted = linux.NEW_PIDS | linux.NEW_NETWORK | linux.NEW_IPC
+    user, group = os.getuid(), os.getgid()
+    if _attempt(lambda: linux.call("unshare", wanted)):
+        return True
+    if not _attempt(lambda: linux.call("unshare", wanted | linux.NEW_USER)):
+        return False
+    # Ubuntu grants the namespace but not the mapping; files stay reachable without it.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+    return True
+
+
+def confine(scratch: Path, readable: list[str], limits: Limits, namespaces: bool) -> list[str]:
+    readable = [*_toolchain_paths(), *readable]
+    # GPU drivers name their threads through /proc, and fail to start if they cannot.
+    writable = [str(scratch), "/proc/self/task", *_matches("/dev", _DEVICES)]
+    means = [NAMESPACES] if namespaces else []
+    if namespaces and _attempt(_own_mounts):
+        if _attempt(lambda: linux.mount("tmpfs", "/dev/shm", "tmpfs", options="size=256m")):
+            writable.append("/dev/shm")
+        if _attempt(lambda: _freeze_mounts(scratch, "/dev/shm" in writable)):
+            means.append(READ_ONLY_MOUNTS)
+    _move_into(scratch)
+    os.setsid()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(limits.disk_gb * 2**30),) * 2)
+    _attempt(lambda: linux.prctl(linux.NO_NEW_PRIVILEGES, 1))
+    if _attempt(lambda: linux.landlock(readable, writable)):
+        means.append(LANDLOCK)
+    if _attempt(linux.forbid_connections):
+        means.append(SECCOMP)
+    _attempt(linux.drop_capabilities)
+    return means
+
+
+def _attempt(step: Callable[[], object]) -> bool:
+    try:
+        step()
+    except OSError:
+        return False
+    return True
+
+
+def _own_mounts() -> None:
+    linux.call("unshare", linux.NEW_MOUNTS)
+    linux.mount("none", "/", flags=linux.MOUNT_RECURSIVE | linux.MOUNT_PRIVATE)
+    _attempt(lambda: linux.mount("proc", "/proc", "proc"))
+
+
+def _freeze_mounts(scratch: Path, own_shared_memory: bool) -> None:
+    """Landlock does not govern chmod or utime; a read-only mount does."""
+    linux.mount(str(scratch), str(scratch), flags=linux.MOUNT_BIND)
+    linux.set_read_only("/", True)
+    linux.set_read_only(str(scratch), False)
+    for path in ("/proc", "/dev/shm") if own_shared_memory else ("/proc",):
+        linux.set_read_only(path, False)
+
+
+def _move_into(scratch: Path) -> None:
+    os.chdir(scratch)
+    os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), TRITON_CACHE_DIR=str(scratch / "triton"))
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(scratch / "inductor")
+    tempfile.tempdir = None
+
+
+def _toolchain_paths() -> list[str]:
+    package = Path(__file__).resolve().parents[1]
+    paths = [sys.prefix, sys.base_prefix, *sys.path]
+    paths += [path for name in _PATH_VARIABLES for path in os.environ.get(name, "").split(os.pathsep)]
+    compilers = filter(None, map(shutil.which, ("nvcc", "hipcc", "c++", os.environ.get("CXX", "c++"))))
+    paths += [str(Path(compiler).resolve().parents[1]) for compiler in compilers]
+    # A search path may name the home folder or a checkout, which hold more than tools.
+    private = [Path.home().resolve() / ".local" / "share", Path.home().resolve() / ".cache"]
+    if package.parent.name not in ("site-packages", "dist-packages"):
+        private.append(package)
+    tools = [
+        path
+        for path in (*_SYSTEM_FOLDERS, *paths)
+        if Path(path).is_absolute() and not _holds_any(Path(path), private)
+    ]
+    return [*tools, str(package), *_matches("/etc", _SYSTEM_SETTINGS)]
+
+
+def _holds_any(folder: Path, paths: list[Path]) -> bool:
+    return any(path.is_relative_to(folder.resolve()) for path in paths)
+
+
+def _matches(folder: str, patterns: tuple[str, ...]) -> list[str]:
+    return [str(path) for pattern in patterns for path in Path(folder).glob(pattern)]

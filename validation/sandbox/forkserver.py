@@ -1,0 +1,107 @@
+"""Starts the warm parent, and asks it for children."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from validation.sandbox.channel import Channel
+from validation.sandbox.child import Child, ChildFailure, Limits
+
+_START_SECONDS = 300.0  # the first child waits for torch to be imported
+
+# Everything else is dropped, so that no token is ever in a child's memory.
+_INHERITED = (
+    "PATH", "HOME", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH", "PYTHONUSERBASE", "CC", "CXX",
+    "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "TRITON_PTXAS_PATH",
+    "TRITON_LIBCUDA_PATH", "ROCM_HOME", "ROCM_PATH", "HIP_PATH", "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION", "OPENBLAS_CORETYPE",
+)  # fmt: skip
+_FIXED = {
+    "LANG": "C.UTF-8",
+    "PYTHONHASHSEED": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # a parent that has initialised CUDA cannot be forked
+    "TRITON_F32_DEFAULT": "ieee",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+}
+
+
+class Forkserver:
+    """`preload` names modules to import before the first fork; `environment` is in force by then."""
+
+    def __init__(self, preload: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> None:
+        self._root = Path(tempfile.mkdtemp(prefix="kernel-release-"))
+        self._lock = threading.Lock()
+        self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
+        variables = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
+        # ninja is installed beside the interpreter, whose environment may not be activated.
+        variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), variables.get("PATH", "")])
+        start = "import sys; sys.path.append(sys.argv[1]); import validation.sandbox.parent as p; p.main()"
+        arguments = [str(Path(__file__).parents[2]), str(theirs.fileno()), str(self._root), *preload]
+        with theirs, (self._root / "parent.log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", start, *arguments],
+                env=variables | dict(environment or {}),
+                stdin=subprocess.PIPE,  # closes when we die, however we die
+                stdout=log,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+
+    def spawn(
+        self,
+        role: str,
+        limits: Limits,
+        *,
+        readable: Iterable[Path | str] = (),
+        arguments: Mapping[str, Any] | None = None,
+        environment: Mapping[str, str] | None = None,
+        shared_fd: int | None = None,
+    ) -> Child:
+        """Forks a confined child that serves the methods of `role`, written "module:Class"."""
+        scratch = Path(tempfile.mkdtemp(dir=self._root))
+        order = {
+            "scratch": str(scratch),
+            "limits": dataclasses.asdict(limits),
+            "readable": [str(path) for path in readable],
+            "environment": dict(environment or {}),
+        }
+        (channel, their_channel), (keeper, their_keeper) = socket.socketpair(), socket.socketpair()
+        child = Child(Channel(channel), Channel(keeper), scratch)
+        with their_channel, their_keeper, self._lock, contextlib.suppress(OSError):
+            descriptors = [their_channel.fileno(), their_keeper.fileno()]
+            descriptors += [] if shared_fd is None else [shared_fd]
+            socket.send_fds(self._socket, [json.dumps(order).encode()], descriptors)
+        try:
+            child.send({"role": role, "arguments": dict(arguments or {})}, _START_SECONDS)
+            child.means = tuple(child.receive(_START_SECONDS)["means"])
+        except ChildFailure as failure:
+            child.close()
+            raise ChildFailure("error", f"no child could be started: {failure} {self._log()}") from None
+        return child
+
+    def close(self) -> None:
+        self._socket.close()
+        self._process.kill()
+        self._process.communicate()
+        shutil.rmtree(self._root, ignore_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _log(self) -> str:
+        return (self._root / "parent.log").read_text(errors="replace")[-1000:].strip()

@@ -1,0 +1,1 @@
+"""What runs inside the sandboxed children. Only these modules import torch."""
