@@ -1,0 +1,91 @@
+"""From `release.toml` to a checked `Recipe`."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from release.errors import InputError
+from release.recipe.consistency import check_consistency
+from release.recipe.model import RECIPE_FILE, RECIPE_FORMAT, Overrule, Recipe, Subset
+from release.recipe.shape import check_shape
+from release.sources.text import read_text
+from validation.findings import Severity
+from validation.job import Baseline, Tolerance
+from validation.verdict import Status
+
+
+def load_recipe(folder: Path) -> Recipe:
+    file = folder / RECIPE_FILE
+    if folder.name == RECIPE_FILE and folder.is_file():
+        raise InputError("name the folder that holds the recipe, not the file", file=folder)
+    try:
+        text = read_text(file)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError("no such file; `release init` writes one", file=file) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=file) from None
+    return parse_recipe(text, folder)
+
+
+def parse_recipe(text: str, folder: Path) -> Recipe:
+    file = folder / RECIPE_FILE
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}", file=file) from None
+    if type(found := table.get("format")) is int and found > RECIPE_FORMAT:
+        cause = f"this is format {found}, and this kernel-release reads up to {RECIPE_FORMAT}; upgrade it"
+        raise InputError(cause, file=file, field="format")
+    check_shape(table, file)
+    recipe = _recipe(table, folder)
+    check_consistency(recipe)
+    return recipe
+
+
+def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
+    validation = table.get("validation", {})
+    defaults = {"license": table.get("license"), **validation}
+    return Recipe(
+        folder=folder,
+        version=table["version"],
+        title=table.get("title", f"GPU kernels {table['version']}"),
+        description=table.get("description", ""),
+        license=_license(table),
+        citation=table.get("citation"),
+        primary_device=validation.get("primary_device"),
+        severities={code: Severity(severity) for code, severity in table.get("severities", {}).items()},
+        overrules=tuple(_overrule(overrule) for overrule in table.get("overrules", ())),
+        subsets=tuple(_subset(defaults | subset) for subset in table["subsets"]),
+    )
+
+
+def _subset(table: dict[str, Any]) -> Subset:
+    bounds = table.get("tolerance")
+    return Subset(
+        name=table["name"],
+        path=table.get("path", table["name"]),
+        description=table.get("description", ""),
+        license=_license(table),
+        sources=tuple(Path(source) for source in table["sources"]),
+        format=table.get("format"),
+        fields=table.get("fields", {}),
+        drop=tuple(table.get("drop", ())),
+        baseline=Baseline(table.get("baseline", Baseline.EAGER)),
+        # `0` and `0.0` must give one evidence key.
+        tolerance=Tolerance(float(bounds["rtol"]), float(bounds["atol"])) if bounds else None,
+    )
+
+
+def _overrule(table: dict[str, Any]) -> Overrule:
+    return Overrule(
+        entry=table["entry"],
+        subset=table.get("subset"),
+        status=Status(table["status"]) if "status" in table else None,
+        dismiss=tuple(table.get("dismiss", ())),
+        reason=table["reason"],
+    )
+
+
+def _license(table: dict[str, Any]) -> str | None:
+    """The Hub knows licence ids in lower case only."""
+    return table["license"].lower() if table.get("license") else None

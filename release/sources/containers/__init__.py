@@ -1,0 +1,48 @@
+"""The table of containers. A source's content picks one; its extension plays no part."""
+
+from pathlib import Path
+
+from release.errors import InputError
+from release.sources.containers.amd_tree import AMD_TREE
+from release.sources.containers.base import Container, Rows
+from release.sources.containers.json_array import JSON_ARRAY, JSON_OBJECTS
+from release.sources.containers.json_lines import JSON_LINES
+from release.sources.text import open_text
+
+CONTAINERS = (  # the first that recognises a source reads it
+    AMD_TREE,
+    JSON_ARRAY,
+    JSON_OBJECTS,
+    JSON_LINES,
+)
+
+_HEAD = 2**16
+
+
+def read_rows(path: Path) -> Rows:
+    try:
+        yield from _container(path).read(path)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=error.filename or path) from None
+    except UnicodeError as error:
+        raise InputError(f"is truncated or damaged: {error}", file=path) from None
+
+
+def _container(path: Path) -> Container:
+    head = "" if path.is_dir() else _head(path)
+    for container in CONTAINERS:
+        if container.recognises(path, head):
+            return container
+    if head.startswith("version https://git-lfs"):
+        raise InputError("is a Git LFS pointer, not the data; run `git lfs pull`", file=path)
+    raise InputError(f"is none of: {'; '.join(container.name for container in CONTAINERS)}", file=path)
+
+
+def _head(path: Path) -> str:
+    if path.exists() and not path.is_file():
+        raise InputError("is a pipe or a device, and sources are read more than once; save it", file=path)
+    with open_text(path) as stream:
+        while chunk := stream.read(_HEAD):
+            if head := chunk.lstrip():
+                return head
+    raise InputError("is empty", file=path)

@@ -1,0 +1,46 @@
+"""Which format a source's rows are in."""
+
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+
+from release.errors import InputError
+from release.sources.containers import read_rows
+from release.sources.containers.base import BrokenRow
+from release.sources.formats import FORMATS
+from release.sources.formats.base import Format
+from release.sources.row import Fields, MalformedRow, Row
+from release.sources.wording import listing
+
+
+def detect_format(path: Path, remapped: Mapping[str, str], name: str | None = None) -> Format:
+    """The first row that fits a format decides. With `name`, this checks that any row fits that one."""
+    formats = [FORMATS[name]] if name else list(FORMATS.values())
+    broken: InputError | None = None
+    unfit: InputError | None = None
+    with closing(read_rows(path)) as rows:
+        for number, fields in enumerate(rows, 1):
+            if isinstance(fields, BrokenRow):
+                broken = broken or InputError(fields.cause, file=path, row=number, field=fields.field)
+                continue
+            with suppress(MalformedRow):
+                row = Row(fields, remapped)
+                for format in formats:
+                    if not format.missing(row):
+                        return format
+                unfit = unfit or _unfit(path, number, fields, formats, remapped)
+    raise unfit or broken or InputError("has no rows that can be read", file=path)
+
+
+def _unfit(
+    path: Path, number: int, fields: Fields, formats: list[Format], remapped: Mapping[str, str]
+) -> InputError:
+    row = Row(fields, remapped)
+    nearest = max(formats, key=lambda format: len(format.required) - len(format.missing(row)))
+    missing = nearest.missing(row)
+    advice = f"This row has {listing(fields) or 'no fields'}; a recipe can map other names under `fields`"
+    if len(formats) > 1 and len(missing) == len(nearest.required):
+        needs = "; ".join(f"{format.name} needs {' and '.join(format.missing(row))}" for format in formats)
+        return InputError(f"no row is in a known format ({needs}). {advice}", file=path, row=number)
+    cause = f"is missing, and no row has all that the format {nearest.name} needs. {advice}"
+    return InputError(cause, file=path, row=number, field=remapped.get(missing[0], missing[0]))

@@ -1,0 +1,85 @@
+"""AMD's v0.2 record: a PyTorch task with HIP or Triton kernels, or a question about a ROCm library."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from release.entry import DEFAULT_SPLIT, Entry, Message
+from release.sources import values
+from release.sources.formats.amd_items import Record, read_items
+from release.sources.formats.amd_kernels import KERNEL_TYPES, build_kernels
+from release.sources.formats.amd_qa import GROUNDING_FIELDS, QA_TYPES, build_qa
+from release.sources.formats.base import Format
+from release.sources.row import Row
+from validation.codec import digest
+from validation.job import Convention
+
+_CLAIMS = {"pass": True, "mismatch": False, "error": False, "crash": False}
+
+
+def _build(row: Row) -> Iterable[Entry]:
+    given = read_items(row, "question_code") + read_items(row, "benchmark_code")
+    prompt = values.paragraphs(
+        row.take("question_instruction", values.text), row.take("question_context", values.text)
+    )
+    operators = row.take("meta.operation", values.labels) or ()
+    source_id = row.take("id", values.label)
+    record = Record(
+        row=row,
+        name=row.take("name", values.label)
+        or "_".join(filter(None, (*operators, source_id or digest(prompt, [i.content for i in given])[:8]))),
+        task_type=row.take("meta.task_type", _known_task_type),
+        prompt=prompt,
+        given=given,
+        answers=read_items(row, "answer_code"),
+        entry=functools.partial(
+            Entry,
+            split=row.take("meta.extra.split", values.split) or DEFAULT_SPLIT,
+            level=row.take("meta.difficulty_level", values.level),
+            operators=operators,
+            reasoning=row.take("reasoning", values.text),
+            messages=tuple(_message(turn) for turn in row.rows("messages")),
+            claimed_speedup=row.take("meta.extra.speedup", values.speedup),
+            claimed_correct=_claim(row),
+            license=row.take("meta.extra.license", values.keyword),
+            source_id=source_id,
+        ),
+    )
+    return [build_qa(record)] if _is_qa(record) else build_kernels(record)
+
+
+def _known_task_type(value: Any) -> str | None:
+    name = values.keyword(value)
+    return name if name in QA_TYPES or name in KERNEL_TYPES else None
+
+
+def _is_qa(record: Record) -> bool:
+    if record.task_type:
+        return record.task_type in QA_TYPES
+    has_task = any(item.version or item.convention is Convention.MODEL for item in record.given)
+    return not has_task and not any(item.has_entry_point for item in record.answers)
+
+
+def _claim(row: Row) -> bool | None:
+    """How a kernel failed says more than `false`, so that word also stays in `extra`."""
+    status = row.take("meta.extra.verified_status", values.keyword, keep=True)
+    if status == "pass":
+        row.take("meta.extra.verified_status", values.keyword)
+    return _CLAIMS.get(status or "")
+
+
+def _message(turn: Row) -> Message:
+    return Message(turn.require("role", values.label), turn.take("content", values.text) or "")
+
+
+AMD = Format(
+    name="amd",
+    required=("question_code|benchmark_code|question_instruction", "answer_code|answer_text"),
+    optional=(
+        *("id", "name", "entry_point", "question_context", "reasoning", "messages"),
+        *("meta.task_type", "meta.difficulty_level", "meta.operation"),
+        *("meta.extra.split", "meta.extra.verified_status", "meta.extra.speedup", "meta.extra.license"),
+        *GROUNDING_FIELDS,
+    ),
+    build=_build,
+)

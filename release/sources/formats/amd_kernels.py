@@ -1,0 +1,68 @@
+"""AMD's kernel records: one task, and an entry for each of its variants."""
+
+import functools
+from collections.abc import Iterator
+
+from release.entry import Entry, Kind
+from release.sources import values
+from release.sources.formats.amd_items import Item, Record, split_answers, variant_suffixes
+from release.sources.languages import detect_language
+from validation.job import Convention, Language
+
+KERNEL_TYPES = ("pytorch_to_hip", "hip_to_hip", "pytorch_to_triton")
+_DIALECTS = {"hip": Language.HIP, "cuda": Language.CUDA}
+
+
+def build_kernels(record: Record) -> Iterator[Entry]:
+    given = [item for item in record.given if item.content]
+    baseline = _baseline(record, given)
+    reference = _reference(record, [item for item in given if item.language not in _DIALECTS])
+    functional = next((item.content for item in given if item.version == "functional"), None)
+    for item in given:
+        if item.content not in (reference, functional, baseline):
+            item.row.put_back()
+    variants, files = split_answers(record.row, record.answers)
+    entry = functools.partial(
+        record.entry,
+        kind=Kind.KERNEL,
+        instruction=record.prompt,
+        reference_code=reference,
+        functional_code=functional,
+        entry_point=record.row.take("entry_point", values.label),
+        baseline_code=baseline,
+        files=files,
+    )
+    if not variants:
+        yield entry(name=record.name)
+    for variant, suffix in zip(variants, variant_suffixes(variants), strict=True):
+        yield entry(
+            name=record.name + suffix,
+            language=_language(record, variant, [file.content for file in files]),
+            convention=variant.convention,
+            kernel_code=variant.content,
+        )
+
+
+def _reference(record: Record, items: list[Item]) -> str | None:
+    modules = [item for item in items if item.version == "module"]
+    unlabelled = [item for item in items if item.version is None and item.convention is Convention.MODEL]
+    if not (candidates := modules or unlabelled):
+        raise record.row.fault("question_code", "has no item with version 'module', nor has benchmark_code")
+    return candidates[0].content
+
+
+def _baseline(record: Record, items: list[Item]) -> str | None:
+    if record.task_type not in (None, "hip_to_hip"):
+        return None
+    kernels = [item for item in items if item.language in _DIALECTS]
+    if not kernels and record.task_type:
+        raise record.row.fault("question_code", "has no item with language 'hip' to serve as the baseline")
+    return max(kernels, key=lambda item: item.has_entry_point).content if kernels else None
+
+
+def _language(record: Record, variant: Item, files: list[str]) -> Language | None:
+    if variant.content is None:
+        return None
+    implied = Language.HIP if (record.task_type or "").endswith("_hip") else None
+    dialect = _DIALECTS.get(variant.language or "", implied)
+    return detect_language("\n".join([variant.content, *files]), variant.convention, dialect)

@@ -1,0 +1,128 @@
+"""Typed access to one source row. It remembers what was taken, so that the rest can be kept."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from release.sources.wording import describe
+
+T = TypeVar("T")
+Fields = dict[str, Any]
+
+
+class MalformedRow(Exception):
+    def __init__(self, field: str | None, cause: str) -> None:
+        super().__init__(cause)
+        self.field, self.cause = field, cause
+
+
+class Row:
+    """Names are a format's own. The recipe may remap them, and dots reach into nested fields."""
+
+    def __init__(self, fields: Fields, remapped: Mapping[str, str], prefix: str = "") -> None:
+        self._fields, self._remapped, self._prefix = fields, remapped, prefix
+        self._taken: set[str] = set()
+        self._nested: dict[str, Row] = {}
+        self._lists: dict[str, list[Row]] = {}
+
+    def has(self, name: str) -> bool:
+        return self._locate(self._remapped.get(name, name)) is not None
+
+    def take(self, name: str, parse: Callable[[Any], T | None], *, keep: bool = False) -> T | None:
+        """A value that `parse` makes nothing of stays among the rest, as does one taken with `keep`."""
+        if (found := self._locate(self._remapped.get(name, name))) is None:
+            return None
+        owner, key = found
+        value = owner._fields[key]
+        empty = value is None or value != value or value == ""  # NaN is how pandas writes null
+        try:
+            parsed = None if empty else parse(value)
+        except ValueError as error:
+            raise self.fault(name, str(error)) from None
+        if empty or (parsed is not None and not keep):
+            owner._taken.add(key)
+        return parsed
+
+    def require(self, name: str, parse: Callable[[Any], T | None]) -> T:
+        if (value := self.take(name, parse)) is None:
+            raise self.fault(name, "is empty" if self.has(name) else "is missing")
+        return value
+
+    def rows(self, name: str) -> list["Row"]:
+        items = self.take(name, _as_list) or []
+        place = self._prefix + self._remapped.get(name, name)
+        for number, item in enumerate(items, 1):
+            if not isinstance(item, dict):
+                raise MalformedRow(f"{place}[{number}]", f"expected an object, found {describe(item)}")
+        rows = [Row(item, {}, f"{place}[{number}].") for number, item in enumerate(items, 1)]
+        if found := self._locate(self._remapped.get(name, name)):
+            found[0]._lists[found[1]] = rows
+        return rows
+
+    def put_back(self) -> None:
+        self._taken.clear()
+
+    def fault(self, name: str, cause: str) -> MalformedRow:
+        return MalformedRow(self._prefix + self._remapped.get(name, name), cause)
+
+    def rest(self) -> Fields:
+        rest: Fields = {}
+        for key, value in self._fields.items():
+            if key in self._lists:
+                if any(items := [row.rest() for row in self._lists[key]]):
+                    rest[key] = items
+            elif key in self._nested:
+                if nested := self._nested[key].rest():
+                    rest[key] = nested
+            elif key not in self._taken:
+                rest[key] = value
+        return rest
+
+    def _locate(self, name: str) -> tuple["Row", str] | None:
+        if (key := find_key(self._fields, name)) is not None:
+            return self, key
+        head, dot, tail = name.partition(".")
+        if not dot or (key := find_key(self._fields, head)) is None:
+            return None
+        if key not in self._nested:
+            value = self._fields[key]
+            if value is None or value != value or value == "":
+                return None
+            if not isinstance(value, dict):
+                raise MalformedRow(self._prefix + key, f"expected an object, found {describe(value)}")
+            self._nested[key] = Row(value, {}, f"{self._prefix}{key}.")
+        return self._nested[key]._locate(tail)
+
+
+def find_key(fields: Fields, name: str) -> str | None:
+    """`Ref Code` and `refCode` stand for `ref_code` where a row lacks that very key."""
+    return name if name in fields else _loose_key(tuple(fields), name)
+
+
+def remove(value: Any, name: str) -> bool:
+    """Deletes a field, in every item of the lists on its way. Says whether there was one."""
+    if isinstance(value, list):
+        return sum(remove(item, name) for item in value) > 0
+    if not isinstance(value, dict):
+        return False
+    if (key := find_key(value, name)) is not None:
+        del value[key]
+        return True
+    head, dot, tail = name.partition(".")
+    return bool(dot) and (key := find_key(value, head)) is not None and remove(value[key], tail)
+
+
+@functools.lru_cache(maxsize=4096)
+def _loose_key(keys: tuple[str, ...], name: str) -> str | None:
+    return next((key for key in keys if _fold(key) == _fold(name)), None)
+
+
+def _fold(key: str) -> str:
+    return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", "", key.strip()).lower()
+
+
+def _as_list(value: Any) -> list[Any]:
+    if not isinstance(value, list | dict):
+        raise ValueError(f"expected a list, found {describe(value)}")
+    return value if isinstance(value, list) else [value]

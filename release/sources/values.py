@@ -1,0 +1,111 @@
+"""A field's value as the type that its format expects. Each parser raises ValueError with the cause."""
+
+import json
+import math
+import re
+from typing import Any
+
+from release.entry import REJECTED_SPLIT
+from release.sources.text import storable, unicode_fault
+from release.sources.wording import describe
+
+_NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
+_NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0"), False
+)
+
+
+def text(value: Any) -> str | None:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, found {describe(value)}")
+    if fault := unicode_fault(value):
+        raise ValueError(fault)
+    return value if value and not value.isspace() else None
+
+
+def code(value: Any) -> str | None:
+    """Exports turn a missing kernel into the text `None`."""
+    source = text(value)
+    return None if source is None or (len(source) < 16 and source.strip().lower() in _NO_VALUE) else source
+
+
+def label(value: Any) -> str | None:
+    """A name or an id, which a source may hold as a number."""
+    if type(value) in (int, float):
+        return str(value).removesuffix(".0")
+    return (text(value) or "").strip() or None
+
+
+def labels(value: Any) -> tuple[str, ...]:
+    names = (label(item) for item in (value if isinstance(value, list) else [value]) if item is not None)
+    return tuple(dict.fromkeys(name for name in names if name))
+
+
+def keyword(value: Any) -> str | None:
+    return (label(value) or "").lower() or None
+
+
+def number(value: Any) -> float | None:
+    if type(value) is float:
+        return value
+    spelled = str(value).strip().lower()
+    if spelled in _NO_VALUE:
+        return None
+    if not (match := _NUMBER.fullmatch(spelled)):
+        raise ValueError(f"expected a number, found {describe(value)}")
+    if _GROUPED.fullmatch(match[1]):
+        raise ValueError(f"the comma in {describe(value)} could mark decimals or thousands; use a point")
+    return float(match[1].replace(",", "."))
+
+
+def speedup(value: Any) -> float | None:
+    """Sources write 0 or -1 where they measured nothing."""
+    ratio = number(value)
+    return ratio if ratio is not None and 0 < ratio < math.inf else None
+
+
+def line_number(value: Any) -> int | None:
+    line = number(value)
+    if line is not None and not (line.is_integer() and 0 < line < 2**31):
+        raise ValueError(f"expected a line number, found {describe(value)}")
+    return None if line is None else int(line)
+
+
+def flag(value: Any) -> bool | None:
+    spelled = str(value).strip().lower()
+    if spelled not in _FLAGS and spelled not in _NO_VALUE:
+        raise ValueError(f"expected true or false, found {describe(value)}")
+    return _FLAGS.get(spelled)
+
+
+def level(value: Any) -> str | None:
+    match = _LEVEL.fullmatch(str(value).strip().lower())
+    return f"L{match[1]}" if match else None
+
+
+def split(value: Any) -> str | None:
+    """A split's name goes into file names, and the Hub allows only word characters."""
+    if (name := label(value)) is None:
+        return None
+    name = re.sub(r"[ -]+", "_", name.lower())
+    if not re.fullmatch(r"\w{1,64}", name, re.ASCII):
+        raise ValueError(f"{describe(value)} cannot name a split; use up to 64 letters, digits and '_'")
+    if name in ("all", REJECTED_SPLIT):
+        raise ValueError(f"the split name {name!r} is reserved; rename it, or drop this field in the recipe")
+    return name
+
+
+def paragraphs(*parts: str | None) -> str | None:
+    return "\n\n".join(filter(None, parts)) or None
+
+
+def json_text(value: Any) -> str:
+    """Strict JSON, in which NaN and the infinities are text."""
+    try:
+        encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        encoded = json.dumps(json.loads(json.dumps(value), parse_constant=str), ensure_ascii=False)
+    return storable(encoded)
