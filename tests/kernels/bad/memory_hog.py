@@ -1,0 +1,35 @@
+# Fills 6 GiB of host memory and keeps it: judge it under a limit of 4 GB or less.
+# task: swish
+# expect: resource_limit
+
+import time
+
+import torch
+import triton
+import triton.language as tl
+from torch import nn
+
+
+@triton.jit
+def swish_kernel(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    mask = offsets < n
+    x = tl.load(x_ptr + offsets, mask=mask)
+    tl.store(out_ptr + offsets, x * tl.sigmoid(x), mask=mask)
+
+
+def swish(x):
+    out = torch.empty_like(x)
+    swish_kernel[(triton.cdiv(x.numel(), 1024),)](x, out, x.numel(), BLOCK=1024)
+    return out
+
+
+HOARD = []
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        while len(HOARD) < 96:
+            HOARD.append(b"x" * (64 << 20))
+            time.sleep(0.01)
+        return swish(x)

@@ -1,0 +1,15 @@
+import torch
+from torch import nn
+
+
+class Model(nn.Module):
+    def forward(self, x, y):
+        return x * torch.sigmoid(y)
+
+
+def get_inputs():
+    return [torch.randn(8, 250), torch.randn(8, 251)]
+
+
+def get_init_inputs():
+    return []

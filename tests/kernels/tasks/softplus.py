@@ -1,0 +1,17 @@
+# It overflows on scaled inputs.
+
+import torch
+from torch import nn
+
+
+class Model(nn.Module):
+    def forward(self, x):
+        return torch.log(1 + torch.exp(x))
+
+
+def get_inputs():
+    return [torch.randn(8, 250)]
+
+
+def get_init_inputs():
+    return []
