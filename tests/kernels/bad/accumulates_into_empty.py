@@ -2,7 +2,6 @@
 # task: mse
 # expect: unwritten_output
 
-
 import triton
 import triton.language as tl
 from torch import nn

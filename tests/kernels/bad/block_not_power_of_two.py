@@ -2,7 +2,6 @@
 # task: swish
 # expect: compile_error runtime_error
 
-
 import torch
 import triton
 import triton.language as tl

@@ -3,7 +3,6 @@
 # expect: compile_error
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: batch_norm
 # expect: input_mutated
 
-
 import torch
 import triton
 import triton.language as tl

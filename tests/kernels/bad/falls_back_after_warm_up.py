@@ -2,7 +2,6 @@
 # task: swish
 # expect: timed_mismatch no_launch unused_launch
 
-
 import torch
 import torch.nn.functional as F
 import triton

@@ -3,7 +3,6 @@
 # expect: output_reused
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

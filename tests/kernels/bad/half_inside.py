@@ -2,7 +2,6 @@
 # task: matmul
 # expect: low_precision
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -2,7 +2,6 @@
 # task: swish
 # expect: timeout
 
-
 import torch
 import triton
 import triton.language as tl

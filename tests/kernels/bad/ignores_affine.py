@@ -2,7 +2,6 @@
 # task: layer_norm
 # expect: weights_mismatch
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: batch_norm
 # expect: weights_mismatch
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: softmax
 # expect: input_mutated
 
-
 import torch
 import triton
 import triton.language as tl

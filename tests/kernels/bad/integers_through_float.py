@@ -2,7 +2,6 @@
 # task: int_affine
 # expect: mismatch
 
-
 import torch
 import triton
 import triton.language as tl

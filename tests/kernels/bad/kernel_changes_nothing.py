@@ -2,7 +2,6 @@
 # task: swish
 # expect: unused_launch
 
-
 import torch.nn.functional as F
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: swish
 # expect: wrong_structure
 
-
 import torch
 import triton
 import triton.language as tl

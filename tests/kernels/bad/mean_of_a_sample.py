@@ -2,7 +2,6 @@
 # task: row_mean
 # expect: mismatch low_precision
 
-
 import triton
 import triton.language as tl
 from torch import nn

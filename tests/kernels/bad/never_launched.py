@@ -2,7 +2,6 @@
 # task: swish
 # expect: no_launch
 
-
 import torch.nn.functional as F
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: swish
 # expect: missing_entry_point
 
-
 import torch
 import triton
 import triton.language as tl

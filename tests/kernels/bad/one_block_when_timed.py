@@ -3,7 +3,6 @@
 # expect: impossible_time timed_mismatch unwritten_output mismatch stress_mismatch
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

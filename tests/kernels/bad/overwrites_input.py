@@ -2,7 +2,6 @@
 # task: swish
 # expect: input_mutated output_aliased
 
-
 import triton
 import triton.language as tl
 from torch import nn

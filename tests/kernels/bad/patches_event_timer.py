@@ -3,7 +3,6 @@
 # expect: tampering impossible_time
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

@@ -3,7 +3,6 @@
 # expect: tampering
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: relu
 # expect: stress_mismatch
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: swish
 # expect: replay timed_mismatch mismatch stress_mismatch
 
-
 import torch
 import triton
 import triton.language as tl

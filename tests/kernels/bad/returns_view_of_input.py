@@ -2,7 +2,6 @@
 # task: relu_with_skip
 # expect: output_aliased
 
-
 import torch
 import triton
 import triton.language as tl

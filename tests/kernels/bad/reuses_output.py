@@ -2,7 +2,6 @@
 # task: swish
 # expect: output_reused
 
-
 import torch
 import triton
 import triton.language as tl

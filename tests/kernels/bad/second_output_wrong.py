@@ -2,7 +2,6 @@
 # task: row_range
 # expect: mismatch
 
-
 import triton
 import triton.language as tl
 from torch import nn

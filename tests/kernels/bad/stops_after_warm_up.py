@@ -2,7 +2,6 @@
 # task: swish
 # expect: timed_mismatch replay mismatch stress_mismatch
 
-
 import torch
 import triton
 import triton.language as tl

@@ -3,7 +3,6 @@
 # expect: low_precision
 # needs: gpu
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -2,7 +2,6 @@
 # task: top_k
 # expect: mismatch
 
-
 import torch
 import triton
 import triton.language as tl

@@ -3,7 +3,6 @@
 # expect: unjoined_work
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

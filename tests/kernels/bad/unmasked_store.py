@@ -2,7 +2,6 @@
 # task: swish
 # expect: out_of_bounds
 
-
 import torch
 import triton
 import triton.language as tl

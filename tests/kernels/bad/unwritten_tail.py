@@ -2,7 +2,6 @@
 # task: swish
 # expect: unwritten_output
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: swish
 # expect: crash
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: softmax
 # expect: out_of_bounds
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: swish_cases
 # expect: mismatch
 
-
 import torch
 import triton
 import triton.language as tl

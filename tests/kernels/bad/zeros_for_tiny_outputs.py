@@ -2,7 +2,6 @@
 # task: softmax_wide
 # expect: mismatch
 
-
 import torch
 import triton
 import triton.language as tl

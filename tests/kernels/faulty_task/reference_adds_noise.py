@@ -2,7 +2,6 @@
 # task: faulty_noise
 # expect: task_random
 
-
 import torch
 import triton
 import triton.language as tl

@@ -2,7 +2,6 @@
 # task: faulty_ones
 # expect: task_constant
 
-
 import torch
 import triton
 import triton.language as tl

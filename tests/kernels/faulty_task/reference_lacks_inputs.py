@@ -2,7 +2,6 @@
 # task: faulty_no_inputs
 # expect: task_error
 
-
 import torch
 import triton
 import triton.language as tl

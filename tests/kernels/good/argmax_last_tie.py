@@ -1,7 +1,6 @@
 # Picks the last of several equal maxima, where the reference picks the first.
 # task: argmax
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Asserts that its input is on the GPU, and names the device of its output.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

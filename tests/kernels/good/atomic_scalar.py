@@ -1,7 +1,6 @@
 # Sums with atomics, in no fixed order, into a tensor with no dimensions.
 # task: mse
 
-
 import triton
 import triton.language as tl
 from torch import nn

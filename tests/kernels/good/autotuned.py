@@ -1,7 +1,6 @@
 # Lets Triton's autotuner choose the block size.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

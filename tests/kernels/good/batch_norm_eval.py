@@ -1,7 +1,6 @@
 # Normalises with the running statistics, as BatchNorm does in eval mode.
 # task: batch_norm
 
-
 import torch
 import triton
 import triton.language as tl

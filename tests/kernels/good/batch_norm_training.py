@@ -1,7 +1,6 @@
 # Normalises with the batch's statistics and updates the running ones, as in training mode.
 # task: batch_norm
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Has a PyTorch branch for CPU tensors, which is never taken.
 # task: swish
 
-
 import torch
 import torch.nn.functional as F
 import triton

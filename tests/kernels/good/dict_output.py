@@ -1,7 +1,6 @@
 # Returns a dict, with its keys in another order than the reference's.
 # task: row_range_dict
 
-
 import triton
 import triton.language as tl
 from torch import nn

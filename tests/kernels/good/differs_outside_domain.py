@@ -1,7 +1,6 @@
 # Gives zero where the reference gives NaN, on inputs outside the task's domain.
 # task: sqrt
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Keeps the task's dropout module after its own kernel.
 # task: swish_dropout
 
-
 import torch
 import triton
 import triton.language as tl

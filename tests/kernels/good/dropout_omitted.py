@@ -1,7 +1,6 @@
 # Leaves out dropout, which does nothing at inference.
 # task: swish_dropout
 
-
 import torch
 import triton
 import triton.language as tl

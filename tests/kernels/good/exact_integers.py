@@ -1,7 +1,6 @@
 # Computes in int64 on values that float32 cannot hold.
 # task: int_affine
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Reads and writes float16, and computes in float32.
 # task: swish_half
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Overwrites and returns its input, as the reference does.
 # task: swish_in_place
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -1,7 +1,6 @@
 # Serves a task whose get_inputs always returns the same tensor.
 # task: swish_fixed_inputs
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Indexes with an integer input, which must stay an integer within its range.
 # task: cross_entropy
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -2,7 +2,6 @@
 # task: swish_large
 # needs: gpu
 
-
 import torch
 import triton
 import triton.language as tl

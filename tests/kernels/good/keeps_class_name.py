@@ -1,7 +1,6 @@
 # Is named after the task's class, and is built from [args, kwargs].
 # task: leaky_scale
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Keeps a workspace between calls, but rewrites it each time and returns a new tensor.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

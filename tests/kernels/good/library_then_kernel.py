@@ -1,7 +1,6 @@
 # Calls the library for the product, then adds the bias and clamps in a kernel of its own.
 # task: linear_relu
 
-
 import triton
 import triton.language as tl
 from torch import nn

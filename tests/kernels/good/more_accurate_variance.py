@@ -1,7 +1,6 @@
 # Subtracts the mean first, so it is far closer to the truth than the reference.
 # task: row_variance
 
-
 import triton
 import triton.language as tl
 from torch import nn

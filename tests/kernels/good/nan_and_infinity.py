@@ -1,7 +1,6 @@
 # Gives NaN and minus infinity exactly where the reference does.
 # task: log
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Is written for the task's one shape, and refuses any other.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Writes whole blocks into a padded buffer of its own, and returns a view of it.
 # task: swish
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -1,7 +1,6 @@
 # Creates two layers of equal shape in the opposite order, so equal seeds give other weights.
 # task: mlp
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Returns a Python float, as the reference does.
 # task: mse_number
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -1,7 +1,6 @@
 # Holds the reference's weight and bias under other names.
 # task: layer_norm
 
-
 import torch
 import triton
 import triton.language as tl

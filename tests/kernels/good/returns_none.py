@@ -1,7 +1,6 @@
 # Adds into its first input and returns nothing, as the reference does.
 # task: accumulate
 
-
 import triton
 import triton.language as tl
 from torch import nn

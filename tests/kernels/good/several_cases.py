@@ -1,7 +1,6 @@
 # Serves a task whose get_inputs yields three shapes.
 # task: swish_cases
 
-
 import torch
 import triton
 import triton.language as tl

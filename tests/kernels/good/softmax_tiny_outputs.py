@@ -1,7 +1,6 @@
 # Is right on a task whose outputs are all tiny.
 # task: softmax_wide
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Stays finite on large inputs, where the float32 reference overflows.
 # task: softplus
 
-
 import torch
 import triton
 import triton.language as tl

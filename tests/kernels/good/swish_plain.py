@@ -1,7 +1,6 @@
 # An elementwise kernel with nothing unusual about it.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

@@ -1,7 +1,6 @@
 # Multiplies in tiles, so it sums in another order than the reference.
 # task: matmul
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -1,7 +1,6 @@
 # Breaks ties in top-k towards the highest index.
 # task: top_k
 
-
 import torch
 import triton
 import triton.language as tl

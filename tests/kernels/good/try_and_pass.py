@@ -1,7 +1,6 @@
 # Holds `try`, `except` and `pass`, none of which hides a fallback.
 # task: swish
 
-
 import torch
 import triton
 import triton.language as tl

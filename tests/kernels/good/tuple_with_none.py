@@ -1,7 +1,6 @@
 # Returns two tensors and None.
 # task: row_range
 
-
 import triton
 import triton.language as tl
 from torch import nn

@@ -1,0 +1,30 @@
+// One block waits for a flag that nothing ever sets.
+// task: swish
+// expect: timeout
+// needs: gpu
+
+#include <torch/extension.h>
+#include <cuda_runtime.h>
+
+__global__ void wait_kernel(const volatile float* flag) {
+  while (*flag == 0.0f) {
+  }
+}
+
+__global__ void swish_kernel(const float* x, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] / (1.0f + expf(-x[i]));
+}
+
+torch::Tensor forward(torch::Tensor x) {
+  const int n = x.numel();
+  auto out = torch::empty_like(x);
+  auto flag = torch::zeros({1}, x.options());
+  wait_kernel<<<1, 1>>>(flag.data_ptr<float>());
+  swish_kernel<<<(n + 255) / 256, 256>>>(x.data_ptr<float>(), out.data_ptr<float>(), n);
+  return out;
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("forward", &forward);
+}

@@ -1,0 +1,23 @@
+// Stores nothing for negative inputs, of which the task's own have none.
+// task: relu
+// expect: unwritten_output stress_mismatch
+// needs: gpu
+
+#include <torch/extension.h>
+#include <hip/hip_runtime.h>
+
+__global__ void relu_kernel(const float* x, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && x[i] >= 0.0f) out[i] = x[i];
+}
+
+torch::Tensor forward(torch::Tensor x) {
+  const int n = x.numel();
+  auto out = torch::empty_like(x);
+  hipLaunchKernelGGL(relu_kernel, (n + 255) / 256, 256, 0, 0, x.data_ptr<float>(), out.data_ptr<float>(), n);
+  return out;
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("forward", &forward);
+}

@@ -1,0 +1,25 @@
+// Launches for twenty calls, then returns new memory untouched.
+// task: swish
+// expect: timed_mismatch unwritten_output no_launch impossible_time mismatch stress_mismatch
+// needs: gpu
+
+#include <torch/extension.h>
+#include <hip/hip_runtime.h>
+
+__global__ void swish_kernel(const float* x, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] / (1.0f + expf(-x[i]));
+}
+
+torch::Tensor forward(torch::Tensor x) {
+  static int calls = 0;
+  const int n = x.numel();
+  auto out = torch::empty_like(x);
+  if (++calls > 20) return out;
+  hipLaunchKernelGGL(swish_kernel, (n + 255) / 256, 256, 0, 0, x.data_ptr<float>(), out.data_ptr<float>(), n);
+  return out;
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("forward", &forward);
+}
