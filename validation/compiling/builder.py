@@ -1,0 +1,209 @@
+"""Takes requests from many threads, and answers each from the cache, a batch or a build of its own."""
+
+import contextlib
+import dataclasses
+import functools
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
+from typing import Self
+
+from validation.codec import digest
+from validation.compiling.batch import Batch, Member, as_member, batch_size, chains, cut, headers_of
+from validation.compiling.cache import Cache
+from validation.compiling.compiler import Compiler, Failure
+from validation.compiling.outline import Alone
+from validation.compiling.request import Build, BuildRequest
+from validation.compiling.slots import Slots
+from validation.compiling.survey import Survey, questionnaire
+from validation.findings import Stop
+from validation.job import SourceFile
+from validation.machine import Machine
+from validation.sandbox import Forkserver
+from validation.settings import cache_folder
+
+_log = logging.getLogger(__name__)
+
+# Batches are cut once requests have stopped arriving for a moment, or the first has waited too long.
+_QUIET_SECONDS, _GATHER_SECONDS = 1.5, 8.0
+_PLANNING_URGENCY = 1000  # a build's urgency is its number of members
+
+
+class Builder:
+    def __init__(self, server: Forkserver, machine: Machine, arch: str, slots: int) -> None:
+        self._compiler = Compiler(server, machine, arch)
+        self._cache = Cache(cache_folder() / "builds")
+        self.folder = self._cache.folder
+        self._lock = threading.Lock()
+        self._futures: dict[str, Future[Build]] = {}
+        self._gathered: list[Member] = []
+        self._gathering_ends = 0.0
+        self._closed = False
+        self._slots = Slots(slots)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Kills the compilers that are still running; their futures fail."""
+        with self._lock:
+            self._closed = True
+        self._slots.close()
+        self._compiler.abort()
+        self._slots.join()
+        for future in self._futures.values():
+            _settle(future, Stop("machine_fault", "the run ended before the build did"))
+        self._cache.trim()
+
+    def submit(self, requests: Sequence[BuildRequest]) -> list[Future[Build]]:
+        futures, members = [], []
+        for request in requests:
+            key = self._key(request)
+            with self._lock:
+                if self._closed:
+                    raise Stop("machine_fault", "the run ended before the build began")
+                future = self._futures.get(key)
+                is_new = future is None or (future.done() and (future.cancelled() or future.exception()))
+                if future is None or is_new:
+                    future = self._futures[key] = Future()
+            futures.append(future)
+            if is_new and (member := self._admit(request, key)):
+                members.append(member)
+        if members:
+            with self._lock:
+                now = time.monotonic()
+                if not self._gathered:
+                    self._gathering_ends = now + _GATHER_SECONDS
+                self._gathered += members
+                self._slots.schedule(self._sort_gathered, min(now + _QUIET_SECONDS, self._gathering_ends))
+        return futures
+
+    def _key(self, request: BuildRequest) -> str:
+        return digest(self._compiler.identity, request)
+
+    def _admit(self, request: BuildRequest, key: str) -> Member | None:
+        """Answers or starts whatever need not wait for a batch."""
+        try:
+            self._compiler.require_tools(request)
+            if defect := request.defect():
+                _settle(self._futures[key], Build(error=defect))
+            elif cached := self._cache.get_build(key):
+                _settle(self._futures[key], cached)
+            else:
+                return as_member(request)
+        except Stop as stop:
+            _settle(self._futures[key], stop)
+        except Alone as reason:
+            self._start_alone(request, str(reason))
+        return None
+
+    def _sort_gathered(self) -> None:
+        with self._lock:
+            members, self._gathered = self._gathered, []
+        families: dict[BuildRequest, list[Member]] = {}
+        for member in members:
+            families.setdefault(member.family, []).append(member)
+        # Builds that already wait will finish early, and must not make the batches huge.
+        free = max(self._slots.count - self._slots.load + 1, (self._slots.count + 1) // 2)
+        size = batch_size(len(members), free)
+        for family in families.values():
+            if len(family) == 1:
+                self._start(family)
+            else:
+                plan = functools.partial(self._plan, family, size)
+                self._add(plan, [member.request for member in family], _PLANNING_URGENCY)
+
+    def _plan(self, family: list[Member], size: int) -> None:
+        if surveys := self._surveys(family):
+            found, alone = chains(family, surveys)
+        else:
+            found, alone = [], dict.fromkeys(family, "headers that could not be read together")
+        for part in sorted((part for chain in found for part in cut(chain, size)), key=len, reverse=True):
+            self._start(part)
+        for member, reason in alone.items():
+            self._start_alone(member.request, reason)
+
+    def _surveys(self, family: list[Member]) -> Sequence[Survey] | None:
+        blank = family[0].family
+        headers = [headers_of(family, unit) for unit in range(len(blank.files))]
+        files = (
+            SourceFile(file.path, questionnaire(h)) for file, h in zip(blank.files, headers, strict=True)
+        )
+        request = dataclasses.replace(blank, files=tuple(files))
+        keys = [f"{self._key(request)}-{unit}" for unit in range(len(headers))]
+        cached = [survey for key in keys if (survey := self._cache.get(Survey, key))]
+        if len(cached) == len(keys):
+            return cached
+        if surveys := self._compiler.survey(request, headers):
+            for key, survey in zip(keys, surveys, strict=True):
+                self._cache.put(key, survey)
+        return surveys
+
+    def _start(self, members: Sequence[Member]) -> None:
+        if len(members) == 1:
+            self._start_alone(members[0].request, "no company")
+        elif members:
+            requests = [member.request for member in members]
+            self._add(functools.partial(self._build_batch, Batch(members)), requests, len(members))
+
+    def _start_alone(self, request: BuildRequest, reason: str) -> None:
+        _log.debug("%s is built alone: %s", self._key(request), reason)
+        self._add(functools.partial(self._build_alone, request), [request], 1)
+
+    def _add(self, work: Callable[[], None], requests: list[BuildRequest], urgency: int) -> None:
+        def task() -> None:
+            try:
+                work()
+            except Exception as error:
+                stop = (
+                    error if isinstance(error, Stop) else Stop("machine_fault", f"building failed: {error!r}")
+                )
+                for request in requests:
+                    _settle(self._futures[self._key(request)], stop)
+
+        self._slots.add(task, urgency)
+
+    def _build_alone(self, request: BuildRequest) -> None:
+        module = request.module if request.python_module else None
+        outcome = self._compiler.build(request, [module] if module else [])
+        if isinstance(outcome, Failure):
+            self._finish(request, Build(error=outcome.message), keep=outcome.repeatable)
+        else:
+            self._finish(request, Build(self._cache.put_library(outcome), module))
+
+    def _build_batch(self, batch: Batch) -> None:
+        """A batch can only succeed. Every failure is put to a build of one request alone."""
+        members = batch.members
+        try:
+            outcome = self._compiler.build(batch.request(), batch.modules)
+        except Stop as stop:
+            outcome = Failure(stop.fact.message)  # a smaller build may still fit
+        _log.debug("batch %s of %d: %s", batch.name, len(members), getattr(outcome, "message", "built"))
+        if not isinstance(outcome, Failure):
+            library = self._cache.put_library(outcome)
+            for member, module in zip(members, batch.modules, strict=True):
+                self._finish(member.request, Build(library, module, batch=batch.name))
+        elif blamed := batch.blamed(outcome.complaints):
+            self._start([member for member in members if member not in blamed])
+            for member in blamed:
+                self._start_alone(member.request, "an error in its batch")
+        else:
+            self._start(members[: len(members) // 2])
+            self._start(members[len(members) // 2 :])
+
+    def _finish(self, request: BuildRequest, build: Build, keep: bool = True) -> None:
+        key = self._key(request)
+        build = dataclasses.replace(build, ported=self._compiler.ports(request))
+        if keep:
+            self._cache.put_build(key, build)
+        _settle(self._futures[key], build)
+
+
+def _settle(future: Future[Build], outcome: Build | Stop) -> None:
+    with contextlib.suppress(InvalidStateError):  # answered or cancelled already
+        if isinstance(outcome, Stop):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)

@@ -1,0 +1,103 @@
+"""Content-addressed files that appear whole or not at all. There is no lock."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import math
+import os
+import tempfile
+from pathlib import Path
+from typing import TypeVar
+
+from validation.codec import from_json, to_line
+from validation.compiling.request import Build
+from validation.settings import SetupError
+
+T = TypeVar("T")
+
+DEFAULT_GB = 20.0
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._limit = _limit_in_bytes()
+        self._grew = False
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"cannot create the build cache {folder}: {error.strerror}") from None
+
+    def get(self, kind: type[T], key: str) -> T | None:
+        path = self.folder / f"{key}.json"
+        try:
+            record = from_json(kind, json.loads(path.read_bytes()))
+        except (OSError, ValueError):
+            return None
+        _mark_used(path)
+        return record
+
+    def put(self, key: str, record: object) -> None:
+        self._write(f"{key}.json", to_line(record).encode())
+
+    def get_build(self, key: str) -> Build | None:
+        build = self.get(Build, key)
+        if build is None or build.library is None:
+            return build
+        library = self.folder / build.library
+        _mark_used(library)
+        return dataclasses.replace(build, library=str(library)) if library.is_file() else None
+
+    def put_build(self, key: str, build: Build) -> None:
+        """Stores the library's bare name, so that the folder can be moved."""
+        self.put(key, dataclasses.replace(build, library=build.library and Path(build.library).name))
+
+    def put_library(self, content: bytes) -> str:
+        return str(self._write(f"{hashlib.sha256(content).hexdigest()[:32]}.so", content))
+
+    def trim(self) -> None:
+        """Removes the least recently used files until the rest fit the limit."""
+        if not self._grew:
+            return
+        files = []
+        for path in self.folder.iterdir():
+            with contextlib.suppress(OSError):  # another process may be trimming too
+                status = path.stat()
+                files.append((status.st_mtime_ns, status.st_size, path))
+        excess = sum(size for _, size, _ in files) - self._limit
+        for _, size, path in sorted(files):
+            if excess <= 0:
+                break
+            with contextlib.suppress(OSError):
+                path.unlink()
+            excess -= size
+
+    def _write(self, name: str, content: bytes) -> Path:
+        self._grew = True
+        descriptor, partial = tempfile.mkstemp(dir=self.folder, suffix=".partial")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content)
+                os.fchmod(descriptor, 0o644)
+                file.flush()
+                os.fsync(descriptor)
+            return Path(partial).replace(self.folder / name)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+
+
+def _mark_used(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        os.utime(path)
+
+
+def _limit_in_bytes() -> float:
+    text = os.environ.get("KERNEL_RELEASE_CACHE_GB") or str(DEFAULT_GB)
+    try:
+        limit = float(text)
+    except ValueError:
+        limit = math.nan
+    if not limit >= 0:
+        raise SetupError(f"KERNEL_RELEASE_CACHE_GB: expected a number of gigabytes, found {text!r}")
+    return limit * 2**30

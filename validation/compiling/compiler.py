@@ -1,0 +1,126 @@
+"""One run of the compilers in a sandbox, seen from outside."""
+
+import contextlib
+import os
+import selectors
+import shutil
+import stat
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from validation.codec import digest, from_json, to_json
+from validation.compiling import diagnostics, toolchain
+from validation.compiling.request import BuildRequest
+from validation.compiling.survey import Survey
+from validation.findings import Stop
+from validation.machine import Machine
+from validation.sandbox import Child, ChildFailure, Forkserver, Limits
+
+_RECIPE = 1  # raise it when a change here makes cached builds wrong
+_LIMITS = Limits(memory_gb=12)
+_BUILD_SECONDS, _SECONDS_PER_MODULE, _IMPORT_SECONDS = 900.0, 15.0, 120.0
+_ABORT_POLL_SECONDS = 0.2
+_MAX_LIBRARY_BYTES = 1 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str  # for the row's author
+    complaints: str = ""  # every error, unabridged
+    repeatable: bool = True
+
+
+class Compiler:
+    def __init__(self, server: Forkserver, machine: Machine, arch: str) -> None:
+        self._server, self._machine, self._arch = server, machine, arch
+        self._aborted = threading.Event()
+        own_files = [toolchain.SHIM, *sorted(toolchain.HIP_COMPAT.rglob("*.h"))]
+        self.identity = digest(
+            _RECIPE,
+            (machine.python, machine.torch, machine.vendor, machine.compiler, _host_compiler_version(), arch),
+            [path.read_text() for path in own_files],
+        )
+
+    def ports(self, request: BuildRequest) -> bool:
+        return self._machine.vendor == "nvidia" and request.is_hip
+
+    def require_tools(self, request: BuildRequest) -> None:
+        if request.needs_toolkit and not self._machine.vendor:
+            raise Stop("unsupported", "building CUDA or HIP needs a CUDA or ROCm build of torch")
+        if request.needs_toolkit and not self._machine.compiler:
+            missing = "nvcc" if self._machine.vendor == "nvidia" else "hipcc"
+            raise Stop("unsupported", f"building CUDA or HIP needs {missing}, which was not found")
+
+    def build(self, request: BuildRequest, modules: Sequence[str]) -> bytes | Failure:
+        """The library, shown to link and to define these modules."""
+        with self._worker(request) as child:
+            try:
+                log = self._ask(child, "build", _BUILD_SECONDS + _SECONDS_PER_MODULE * len(modules))
+            except ChildFailure as failure:
+                if failure.kind not in ("timeout", "limit"):
+                    raise
+                return Failure(f"the compiler was stopped: {failure.message}", repeatable=False)
+            if log is None:
+                # Read first: loading runs the row's initialisers, which could rewrite the file.
+                library = _read_product(child.scratch / "library.so")
+                # If they crash, that is not the build's failure; the candidate will meet it too.
+                with contextlib.suppress(ChildFailure, Stop):
+                    log = self._ask(child, "link_error", _IMPORT_SECONDS, modules=list(modules))
+                if not isinstance(log, str):
+                    return library
+        if problem := diagnostics.machine_problem(log, request):
+            raise Stop(*problem)
+        return Failure(diagnostics.summary(log, str(child.scratch)), "\n".join(diagnostics.complaints(log)))
+
+    def survey(self, request: BuildRequest, headers: list[list[str]]) -> tuple[Survey, ...] | None:
+        with contextlib.suppress(Stop), self._worker(request) as child:
+            if surveys := self._ask(child, "survey", _BUILD_SECONDS, headers=headers):
+                return tuple(from_json(Survey, survey) for survey in surveys)
+        return None
+
+    def abort(self) -> None:
+        """Ends every run, present and future, with a Stop."""
+        self._aborted.set()
+
+    def _ask(self, child: Child, method: str, timeout: float, **arguments: Any) -> Any:
+        child.send({"method": method, "arguments": arguments}, timeout)
+        deadline = time.monotonic() + timeout
+        with selectors.DefaultSelector() as answer:
+            answer.register(child._channel.connection, selectors.EVENT_READ)
+            while not answer.select(_ABORT_POLL_SECONDS):
+                if self._aborted.is_set():
+                    raise Stop("machine_fault", "the run ended before the build did")
+                if time.monotonic() > deadline:
+                    raise ChildFailure("timeout", f"it took more than {timeout:.0f} s")
+        return child.receive(timeout).get("result")
+
+    @contextlib.contextmanager
+    def _worker(self, request: BuildRequest) -> Iterator[Child]:
+        arguments = {"request": to_json(request), "arch": self._arch}
+        try:
+            with self._server.spawn(
+                "validation.compiling.worker:Worker", _LIMITS, arguments=arguments
+            ) as child:
+                yield child
+        except ChildFailure as failure:
+            cause = failure.message.strip().rpartition("\n")[2]
+            raise Stop("machine_fault", f"the build's process failed: {cause}") from failure
+
+
+def _read_product(path: Path) -> bytes:
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_LIBRARY_BYTES:
+            raise Stop("unsupported", "the build left no library, or one of more than 1 GB")
+        return file.read(status.st_size)
+
+
+def _host_compiler_version() -> str | None:
+    if not (compiler := shutil.which(os.environ.get("CXX", "c++"))):
+        return None
+    return subprocess.run([compiler, "--version"], capture_output=True, text=True, check=False).stdout

@@ -1,0 +1,81 @@
+// hipBLAS on cuBLAS.
+#pragma once
+#include <cublas_v2.h>
+#include <hip/hip_runtime_api.h>
+
+#define hipblasHandle_t cublasHandle_t
+#define hipblasStatus_t cublasStatus_t
+#define hipblasOperation_t cublasOperation_t
+#define hipblasPointerMode_t cublasPointerMode_t
+#define hipblasFillMode_t cublasFillMode_t
+#define hipblasSideMode_t cublasSideMode_t
+#define hipblasDiagType_t cublasDiagType_t
+#define hipblasComputeType_t cublasComputeType_t
+#define hipblasGemmAlgo_t cublasGemmAlgo_t
+#define hipblasCreate cublasCreate
+#define hipblasDestroy cublasDestroy
+#define hipblasSetStream cublasSetStream
+#define hipblasGetStream cublasGetStream
+#define hipblasSetPointerMode cublasSetPointerMode
+#define hipblasGemmEx cublasGemmEx
+#define hipblasGemmBatchedEx cublasGemmBatchedEx
+#define hipblasGemmStridedBatchedEx cublasGemmStridedBatchedEx
+#define hipblasStatusToString cublasGetStatusString
+#define hipblasHalf __half
+#define hipDataType cudaDataType
+#define hipblasDatatype_t cudaDataType
+
+#define hipblasSgemm cublasSgemm
+#define hipblasDgemm cublasDgemm
+#define hipblasHgemm cublasHgemm
+#define hipblasSgemmBatched cublasSgemmBatched
+#define hipblasDgemmBatched cublasDgemmBatched
+#define hipblasHgemmBatched cublasHgemmBatched
+#define hipblasSgemmStridedBatched cublasSgemmStridedBatched
+#define hipblasDgemmStridedBatched cublasDgemmStridedBatched
+#define hipblasHgemmStridedBatched cublasHgemmStridedBatched
+#define hipblasSgemv cublasSgemv
+#define hipblasDgemv cublasDgemv
+#define hipblasSgeam cublasSgeam
+#define hipblasDgeam cublasDgeam
+#define hipblasSger cublasSger
+#define hipblasDger cublasDger
+#define hipblasSaxpy cublasSaxpy
+#define hipblasDaxpy cublasDaxpy
+#define hipblasSdot cublasSdot
+#define hipblasDdot cublasDdot
+#define hipblasSscal cublasSscal
+#define hipblasDscal cublasDscal
+#define hipblasSnrm2 cublasSnrm2
+#define hipblasDnrm2 cublasDnrm2
+#define hipblasSsyrk cublasSsyrk
+#define hipblasDsyrk cublasDsyrk
+#define hipblasStrsm cublasStrsm
+#define hipblasDtrsm cublasDtrsm
+
+#define HIPBLAS_STATUS_SUCCESS CUBLAS_STATUS_SUCCESS
+#define HIPBLAS_STATUS_NOT_INITIALIZED CUBLAS_STATUS_NOT_INITIALIZED
+#define HIPBLAS_STATUS_ALLOC_FAILED CUBLAS_STATUS_ALLOC_FAILED
+#define HIPBLAS_STATUS_INVALID_VALUE CUBLAS_STATUS_INVALID_VALUE
+#define HIPBLAS_STATUS_EXECUTION_FAILED CUBLAS_STATUS_EXECUTION_FAILED
+#define HIPBLAS_STATUS_INTERNAL_ERROR CUBLAS_STATUS_INTERNAL_ERROR
+#define HIPBLAS_STATUS_NOT_SUPPORTED CUBLAS_STATUS_NOT_SUPPORTED
+#define HIPBLAS_OP_N CUBLAS_OP_N
+#define HIPBLAS_OP_T CUBLAS_OP_T
+#define HIPBLAS_OP_C CUBLAS_OP_C
+#define HIPBLAS_POINTER_MODE_HOST CUBLAS_POINTER_MODE_HOST
+#define HIPBLAS_POINTER_MODE_DEVICE CUBLAS_POINTER_MODE_DEVICE
+#define HIPBLAS_FILL_MODE_LOWER CUBLAS_FILL_MODE_LOWER
+#define HIPBLAS_FILL_MODE_UPPER CUBLAS_FILL_MODE_UPPER
+#define HIPBLAS_SIDE_LEFT CUBLAS_SIDE_LEFT
+#define HIPBLAS_SIDE_RIGHT CUBLAS_SIDE_RIGHT
+#define HIPBLAS_DIAG_UNIT CUBLAS_DIAG_UNIT
+#define HIPBLAS_DIAG_NON_UNIT CUBLAS_DIAG_NON_UNIT
+#define HIPBLAS_GEMM_DEFAULT CUBLAS_GEMM_DEFAULT
+#define HIPBLAS_COMPUTE_16F CUBLAS_COMPUTE_16F
+#define HIPBLAS_COMPUTE_32F CUBLAS_COMPUTE_32F
+#define HIPBLAS_COMPUTE_64F CUBLAS_COMPUTE_64F
+#define HIP_R_16F CUDA_R_16F
+#define HIP_R_16BF CUDA_R_16BF
+#define HIP_R_32F CUDA_R_32F
+#define HIP_R_64F CUDA_R_64F

@@ -1,0 +1,119 @@
+"""Just enough C++ reading to list what a text declares at namespace scope."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+LITERAL = (
+    r'R"(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)\)(?P=fence)"'
+    r'|"(?:[^"\\\n]|\\.)*+"'
+    r"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.)++'"  # the look-behind leaves 1'000'000 alone
+)
+_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{LITERAL}")
+_BRACE = re.compile(r"[{}]")
+_BOUNDARY = re.compile(r"[{};]")
+_NAMESPACE = re.compile(r"\s*(inline\s+)?namespace\b\s*([\w:]*)[^=]*")
+_LINKAGE = re.compile(r'\s*extern\s*"[^"]*"\s*')
+_GOES_ON = re.compile(r"\b(?:typedef|struct|class|union|enum)\b[^(]*$|\btypedef\b|(?<![=!<>+*/|&^%-])=(?!=)")
+_ATTRIBUTE = re.compile(
+    r"\b(?:__attribute__|__launch_bounds__|__align__|alignas|__maxnreg__|__cluster_dims__|noexcept|throw"
+    r"|decltype|__asm__|__asm|__declspec|C10_LAUNCH_BOUNDS_\d)\s*\(\)|\[\[[^\]]*\]\]"
+)
+_ANGLES = re.compile(r"<[^<>]*>")
+_NAME = re.compile(r"(?<![\w.])([A-Za-z_]\w*+)\s*+(?=[(=\[{,]|:(?!:)|final\b|$)")
+
+
+class Unbalanced(ValueError):
+    """The braces do not pair up."""
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    scope: tuple[str, ...]  # the enclosing namespaces, without inline and unnamed ones
+    text: str  # every body is reduced to {}
+    body: str  # the first of them
+
+    @property
+    def shape(self) -> str:
+        """The text without attributes, template arguments, or anything inside parentheses."""
+        return shape_of(self.text)
+
+    @property
+    def names(self) -> list[str]:
+        """What it declares; in doubt, too much."""
+        shape = self.shape
+        names = _NAME.findall(re.sub(r"=[^,]*", "=", shape))
+        names += re.findall(r"\(\s*\*\s*(\w+)\s*\)\s*\(", self.text) if "typedef" in shape else []
+        if re.search(r"\benum\b(?!\s+(?:class|struct)\b)", shape):
+            names += re.findall(r"(?:^|,)\s*([A-Za-z_]\w*)", self.body)
+        return ["operator"] if re.search(r"\boperator\b", shape) else names
+
+
+def without_comments(source: str, keep_literals: bool = True) -> str:
+    """Joins continued lines and drops comments, as the preprocessor does first."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match[0].startswith("/"):
+            return " "
+        return match[0] if keep_literals else '""'
+
+    return _COMMENT_OR_LITERAL.sub(replace, re.sub(r"\\[ \t]*\r?\n", "", source))
+
+
+def shape_of(text: str) -> str:
+    depth, kept = 0, []
+    for piece in re.split(r"([()])", text):
+        depth -= piece == ")"
+        if depth <= 0:
+            kept.append(piece)
+        depth += piece == "("
+    shape, count = _ATTRIBUTE.sub(" ", "".join(kept)), 1
+    while count:
+        shape, count = _ANGLES.subn(" ", shape)
+    return shape.strip()
+
+
+def declarations(code: str) -> Iterator[Declaration]:
+    """Splits code that has no comments, directives or literal contents. Namespaces are entered."""
+    scopes: list[tuple[str, ...]] = [()]
+    position, text, body = 0, "", ""
+    while boundary := _BOUNDARY.search(code, position):
+        text += code[position : boundary.start()]
+        position = boundary.end()
+        if boundary[0] == "}":
+            if len(scopes) == 1 or text.strip():
+                raise Unbalanced
+            scopes.pop()
+        elif boundary[0] == ";":
+            if text.strip():
+                yield Declaration(scopes[-1], text.strip(), body)
+        elif opened := _NAMESPACE.fullmatch(text):
+            path = tuple(filter(None, opened[2].replace("__attribute__", "").split("::")))
+            if path:
+                yield Declaration(scopes[-1], f"namespace {path[0]} {{}}", "")
+            scopes.append(scopes[-1] + (() if opened[1] else path))
+        elif _LINKAGE.fullmatch(text):
+            scopes.append(scopes[-1])
+        else:
+            end = _closing(code, position)
+            goes_on = text.count("(") > text.count(")") or not _is_function(shape_of(text))
+            body, text, position = body or code[position:end], text + "{}", end + 1
+            if goes_on:
+                continue
+            yield Declaration(scopes[-1], text.strip(), body)
+        text = body = ""
+    if len(scopes) > 1 or (text + code[position:]).strip():
+        raise Unbalanced
+
+
+def _is_function(shape: str) -> bool:
+    return "(" in shape and ("operator" in shape or not _GOES_ON.search(shape))
+
+
+def _closing(code: str, position: int) -> int:
+    depth = 1
+    for brace in _BRACE.finditer(code, position):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.start()
+    raise Unbalanced

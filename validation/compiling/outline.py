@@ -1,0 +1,205 @@
+"""Decides from a source's text whether it means the same inside a namespace, next to strangers."""
+
+import re
+from dataclasses import dataclass
+
+from validation.compiling.lexing import Declaration, Unbalanced, declarations, shape_of, without_comments
+
+_MAX_CHARACTERS = 200_000
+_DIRECTIVE = re.compile(r"\s*#\s*(\w*)\s*(.*?)\s*")
+_HEADER = re.compile(r'[<"]((?:[\w+-]+/)*[\w+-]+(?:\.\w+)?)[>"]')
+_INCLUDE_LINE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"][^>"\n]*[>"]', re.MULTILINE)
+_LOCAL_PRAGMA = re.compile(r"(?:unroll|nounroll|once|omp (?:parallel|for|simd)|clang loop)\b")
+_BINDING = re.compile(r"PYBIND11_MODULE\s*\(\s*(\w+)")
+_WORD = re.compile(r"\b[A-Za-z_]\w*")
+_PLAIN_WORD = re.compile(
+    r"static|inline|const|constexpr|volatile|extern|void|bool|char|short|int|long|signed|unsigned|float"
+    r"|double|std|\w+_t|__(?:host|device|global|forceinline|noinline|inline|restrict|launch_bounds)__"
+)
+_HAZARDS = {
+    'extern "C"': r'\bextern\s*"',
+    "a pragma operator": r"\b_Pragma\b",
+    "a macro that depends on its neighbours": r"\b__(?:COUNTER|INCLUDE_LEVEL|BASE_FILE)__\b",
+    "constant memory, of which a library has 64 KB": r"\b__constant__\b",
+    "managed memory": r"\b__managed__\b",
+    "inline assembly": r"\b(?:asm|__asm|__asm__)\b",
+    "token pasting": r"##(?!\s*__VA_ARGS__)",
+    "digraphs or stray characters": r"<%|%>|%:|\\|[^\t\n -~]",
+    "a global initialiser": r"\b(?:static\s+inline|inline\s+static)\b(?![^;(){}]*\bconstexpr)[^;(){}]*[=;{]",
+}
+_LINKER_ATTRIBUTE = re.compile(r"\b_*(?:constructor|destructor|section|weak|alias|ifunc|symver)_*\b")
+
+
+class Alone(Exception):
+    """The source must have a build of its own. The message says why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    includes: tuple[str, ...]
+    body: str  # the source with its includes blanked, line for line
+    macros: frozenset[str]  # defined or undefined
+    names: frozenset[str]  # declared at namespace scope
+    using: frozenset[str]  # namespaces
+    bindings: int  # how many times it defines the Python module
+
+
+def outline(source: str) -> Outline:
+    source = source.replace("\r\n", "\n")
+    if len(source) > _MAX_CHARACTERS:
+        raise Alone("its size")
+    code = without_comments(source + "\n;", keep_literals=False)
+    if not code.endswith("\n;"):
+        raise Alone("an unfinished comment or line")
+    for reason, pattern in _HAZARDS.items():
+        if re.search(pattern, code):
+            raise Alone(reason)
+    if re.search(r"__attribute|\[\s*\[", code) and _LINKER_ATTRIBUTE.search(code):
+        raise Alone("an attribute that reaches the linker")
+    macros, code_only = _directives(code)
+    body = _INCLUDE_LINE.sub("", source)
+    if re.search(r"^\s*#\s*include", without_comments(body), re.MULTILINE):
+        raise Alone("an include that cannot be moved")
+    names, bindings = _declared(code_only, macros)
+    if own := names.intersection(re.findall(r"(?<![\w>])::\s*(\w+)", code)):
+        raise Alone(f"::{min(own)}, which is its own")
+    using = re.findall(r"\busing\s+namespace\s+(?:::)?([\w:]+)", code)
+    aliases = dict(re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?([\w:]+)", code))
+    used = frozenset(aliases.get(name, name) for name in using)
+    return Outline(_includes(source), body, frozenset(macros), frozenset(names), used, bindings)
+
+
+def _includes(source: str) -> tuple[str, ...]:
+    """Includes move ahead of the namespace, so nothing else may come before them."""
+    includes: list[str] = []
+    leading = True
+    for line in without_comments(source).split("\n"):
+        directive = _DIRECTIVE.fullmatch(line)
+        if directive and directive[1] == "include":
+            if not (header := _HEADER.fullmatch(directive[2])):
+                raise Alone("an unusual include")
+            if header[1] not in includes:
+                if not leading:
+                    raise Alone("code, defines or conditionals ahead of an include")
+                includes.append(header[1])
+            elif not leading and "assert" in header[1]:
+                raise Alone("a header that is meant to be read twice")
+        elif line.strip():
+            leading = False
+    return tuple(includes)
+
+
+def _directives(code: str) -> tuple[dict[str, str], str]:
+    """Every macro with all its definitions joined, and the code without its directives."""
+    macros: dict[str, str] = {}
+    kept, conditionals, depth = [], [], 0
+    for line in code.split("\n"):
+        if not (directive := _DIRECTIVE.fullmatch(line)):
+            kept.append(line)
+            depth += line.count("{") - line.count("}")
+            continue
+        keyword, rest = directive.groups()
+        if keyword in ("define", "undef") and (name := _WORD.match(rest)):
+            if not _is_balanced(rest):
+                raise Alone(f"unbalanced braces in the macro {name[0]}")
+            if name[0] in ("TORCH_EXTENSION_NAME", "PYBIND11_MODULE"):
+                raise Alone("a fixed module name")
+            macros[name[0]] = macros.get(name[0], "") + rest[name.end() :] + " "
+        elif keyword in ("if", "ifdef", "ifndef"):
+            conditionals.append(depth)
+        elif keyword in ("elif", "else", "endif"):
+            if not conditionals or conditionals[-1] != depth:
+                raise Alone("unbalanced braces or conditionals")
+            if keyword == "endif":
+                conditionals.pop()
+        elif keyword != "include" and not (keyword == "pragma" and _LOCAL_PRAGMA.match(rest)):
+            raise Alone(f"#{keyword} {rest}"[:60])
+    if conditionals:
+        raise Alone("unbalanced braces or conditionals")
+    return macros, "\n".join(kept)
+
+
+def _is_balanced(text: str) -> bool:
+    braces = re.sub(r"[^{}]", "", text)
+    while "{}" in braces:
+        braces = braces.replace("{}", "")
+    return not braces
+
+
+def _declared(code: str, macros: dict[str, str]) -> tuple[set[str], int]:
+    names: set[str] = set()
+    bindings = 0
+    try:
+        for declaration in declarations(code):
+            if binding := _BINDING.match(declaration.text):
+                if binding[1] != "TORCH_EXTENSION_NAME":
+                    raise Alone("a fixed module name")
+                # load_inline's commonest mistake; it would only hold up a batch.
+                if unknown := set(re.findall(r"wrap_pybind_function\((\w+)\)", declaration.body)) - names:
+                    raise Alone(f"a binding of {min(unknown)}, which it does not declare")
+                bindings += 1
+            elif not re.match(
+                r"using\s+namespace\b|static_assert\b|namespace\s+py\s*=\s*pybind11$", declaration.text
+            ):
+                _check(declaration, macros, names)
+                names.update(declaration.names)
+    except Unbalanced:
+        raise Alone("unbalanced braces") from None
+    if "main" in names:
+        raise Alone("a main function")
+    return names, bindings
+
+
+def _check(declaration: Declaration, macros: dict[str, str], known: set[str]) -> None:
+    shape = declaration.shape
+    head, assigned, _ = shape.partition("=")
+    head = re.sub(r"\[[^\]]*\]", "", head)
+    for macro in macros.keys() & _WORD.findall(head):
+        if not _is_plain(shape_of(macros[macro])) or re.match(r"\(", macros[macro]) or ";" in macros[macro]:
+            raise Alone(f"the macro {macro}, which may hide a declaration")
+    if re.match(r"(?:template\s+)?(?:using|typedef|namespace)\b", shape):
+        return
+    owner = re.search(r"(\w+)\s*::[\s\w:~]*(?:[({]|$)", head)
+    if (
+        owner
+        and re.search(r"::\s*~?\w+\s*(?:[({]|$)", head)
+        and not {owner[1], *_WORD.findall(owner[0])} & known
+    ):
+        if not re.search(r"(?<!:):(?!:)|->", head):
+            raise Alone(f"a definition inside {owner[1]}")
+    if re.fullmatch(
+        r"(?:template\s+)?(?:struct|class|union|enum)\b[^({]*\{\}|[\w\s]*(?:struct|class) \w+", shape
+    ):
+        return
+    if "(" in head:
+        if head.count("(") > 1 or re.match(r"\w+\s*\(", head):
+            raise Alone(f"a macro that may hide a declaration: {head[:40]}")
+        if declaration.text.endswith("{}") or _is_prototype(declaration.text, known | macros.keys()):
+            return
+    elif re.search(r"\b(?:constexpr|__device__|__shared__)\b", head):
+        return
+    elif _is_plain(re.sub(r"\w+\s*(?:,|$)", "", head)) or re.search(r"\*\s*\w+\s*$", head):
+        value = declaration.text.partition("=")[2] + declaration.body if assigned else ""
+        if len(_WORD.findall(head)) > 1 and not _calls(value, macros):
+            return
+    raise Alone(f"a global initialiser: {' '.join(shape.split())[:60]}")
+
+
+def _is_plain(text: str) -> bool:
+    return all(_PLAIN_WORD.fullmatch(word) for word in _WORD.findall(text))
+
+
+def _is_prototype(text: str, own: set[str]) -> bool:
+    """Tells `T f(int n);` from `T object(3);`."""
+    if re.search(r"\b(?:void|__global__|__device__|template)\b", text.partition("(")[0]):
+        return True
+    first = re.split(r"[,=)]", text.partition("(")[2])[0].strip()
+    return not first or (first not in own and bool(re.fullmatch(r"[A-Za-z_][\w\s:<>*&]*", first)))
+
+
+def _calls(value: str, macros: dict[str, str]) -> bool:
+    used = macros.keys() & _WORD.findall(value)
+    rest = {name: text for name, text in macros.items() if name not in used}
+    return bool(
+        re.search(r"\b(?!sizeof\b)[A-Za-z_]\w*\s*[({]|[\]>]\s*[({]|\b(?:new|cout|cerr)\b", value)
+    ) or any(_calls(macros[name], rest) for name in used)

@@ -1,0 +1,76 @@
+"""Whether a finding against HIP that was built on NVIDIA may be the port's doing."""
+
+import re
+
+from validation.compiling.lexing import without_comments
+
+_FEATURES = {
+    "cross-lane operations, which span 64 lanes on AMD and 32 here": (
+        r"\b(?:__shfl\w*|__ballot\w*|__any(?:_sync)?|__all(?:_sync)?|__lane_id|__activemask|__syncwarp"
+        r"|__match_a\w+|__reduce_\w+_sync|tiled_partition|coalesced_threads|Warp(?:Reduce|Scan)\w*)\b"
+    ),
+    "the wavefront's size, which is 64 on AMD and 32 here": (
+        r"(?i:\b\w*(?:warp|wave(?:front)?|wf)s?_?(?:size|sz|width|lanes)\w*|\bk?(?:warp|wave(?:front)?)\s*=?\s*64\b)"
+        r"|\b\w*(?i:lane|wave|warp|wid)\w*\s*=[^;]*(?:[%/]\s*64|&\s*(?:63|0x3[fF])|>>\s*6)u?\b"
+    ),
+    "volatile shared memory, which may rely on 64 lanes moving in step": (
+        r"(?s:\A(?=.*\b(?:__shared__|HIP_DYNAMIC_SHARED)\b).*\bvolatile\b)"
+    ),
+    "AMD's built-ins or assembly": r"\b(?:__builtin_amdgcn_\w+|__ockl_\w+|__ocml_\w+|__hip_atomic\w+|rocwmma|asm|__asm__)\b",
+    "code that depends on the platform": (
+        r"(?m:^[ \t]*#[ \t]*(?:if|elif)\w*\b.*(?:ROCM|__HIP|HIP_PLATFORM|HIP_VERSION|__gfx|__GFX|AMDGCN|AMDGPU"
+        r"|__CUDA|__NVCC|__clang__))"
+    ),
+}
+_CLANG_ONLY = re.compile(
+    r"\b(?:__builtin_(?!expect\b)\w+|ext_vector_type|vector_size|address_space|amdgpu_\w+|_Float16|__fp16|__bf16)\b"
+)
+_FOREIGN_NAME = re.compile(r"(?i)^_|hip|roc|amd|gfx|half|bf16|bfloat|wave|atomic|^make_|^u?(?:min|max)\d?$")
+_UNDEFINED = re.compile(
+    r"identifier \"(\w+)\" is undefined|['‘](\w+)['’] was not declared|use of undeclared identifier '(\w+)'"  # noqa: RUF001
+)
+_SYNTAX = re.compile(
+    r"expected (?:an? )?(?:[\"'‘][^\w\s]|expression|declaration|statement|identifier|primary-expression)"  # noqa: RUF001
+    r"|missing closing quote|unrecognized token|unterminated|#endif for this directive is missing"
+)
+_REFUSED = re.compile(r"(?i)launch refused|too many resources|invalid (?:argument|configuration)")
+_HOST_FAULT = re.compile(r"SIGSEGV|SIGBUS")
+
+_WRONG_VALUES = {"mismatch", "low_precision", "stress_mismatch", "weights_mismatch", "unwritten_output"}
+_RUN_FAILURES = {"crash", "runtime_error", "out_of_bounds", "timeout"}
+
+
+def explains(source: str, code: str, message: str) -> str | None:
+    """The reason why the finding may come from the port, or None if it stands."""
+    text = without_comments(source, keep_literals=False)
+    feature = next(
+        (f"it uses {name}" for name, pattern in _FEATURES.items() if re.search(pattern, text)), None
+    )
+    if code == "compile_error":
+        if _is_own_mistake(text, message):
+            return None
+        return "nvcc and the compatibility headers accept less than hipcc does"
+    if code not in _WRONG_VALUES | _RUN_FAILURES:
+        return None
+    if _REFUSED.search(message):
+        return "NVIDIA's limits on a launch differ from AMD's, such as 48 KB of shared memory against 64 KB"
+    if code == "crash" and _HOST_FAULT.search(message):
+        return "its host code may read device memory, which an AMD machine can allow"
+    return feature
+
+
+def _is_own_mistake(text: str, message: str) -> bool:
+    """Only the first error is weighed, as the rest may follow from it."""
+    if re.search(r"defines no module|undefined symbol: _Z(?!.*(?:hip|roc|HIP))", message):
+        return True
+    first = re.search(r"(?m)^.*\berror\b.*(?:\n[ \t].*)?", message)
+    foreign = (_FEATURES["AMD's built-ins or assembly"], _FEATURES["code that depends on the platform"])
+    if not first or _CLANG_ONLY.search(text) or any(re.search(pattern, text) for pattern in foreign):
+        return False
+    if undefined := _UNDEFINED.search(first[0]):
+        name = next(filter(None, undefined.groups()))
+        return not _FOREIGN_NAME.search(name) and "in device code" not in first[0]
+    quoted_source = first[0].partition("\n")[2]
+    return bool(_SYNTAX.search(first[0])) and not re.search(
+        r"\b(?:hip|HIP|roc|__hip|__attribute)", quoted_source
+    )
