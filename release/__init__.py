@@ -1,1 +1,42 @@
-"""Versioned GPU-kernel datasets in which every verdict and speedup is backed by evidence."""
+"""Versioned GPU-kernel datasets in which every verdict and speedup is backed by evidence.
+
+The names in `__all__` are the public API. Each is imported on first use, so that commands start quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from release.api import build, check, init, query, run_audit, show, validate, write_jobs
+    from release.entry import Entry
+    from release.errors import InputError
+    from release.progress import Progress
+    from release.summary import Shown, Summary
+    from validation.settings import Device, Settings, SetupError
+    from validation.verdict import Status, Verdict
+
+__all__ = [
+    "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shown", "Status", "Summary",
+    "Verdict", "build", "check", "init", "query", "run_audit", "show", "validate", "write_jobs",
+]  # fmt: skip
+
+_HOMES = (
+    "validation.settings",
+    "validation.verdict",
+    "release.errors",
+    "release.progress",
+    "release.summary",
+    "release.api",
+)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for home in map(importlib.import_module, _HOMES):
+            if hasattr(home, name):
+                return getattr(home, name)
+    raise AttributeError(f"module 'release' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

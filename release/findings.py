@@ -1,5 +1,6 @@
 """The findings that are made without running anything. The judge's own are in validation.findings."""
 
+from validation import findings
 from validation.findings import Cause, Rule
 
 RULES = {
@@ -9,7 +10,9 @@ RULES = {
         Cause.UNSUPPORTED, "It is a question, a bare task, or a kernel with no reference."
     ),
     "not_run": Rule(Cause.UNSUPPORTED, "There is no evidence about it yet."),
-    "incomplete": Rule(Cause.UNSUPPORTED, "Its run ended early, on a finding that the recipe lets pass."),
+    "incomplete": Rule(Cause.UNSUPPORTED, "Its run ended early, with no finding that the recipe rejects."),
     "overruled": Rule(Cause.ADVICE, "The recipe overrules the judge, for the reason given."),
     "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
 }
+
+ALL_RULES = findings.RULES | RULES

@@ -1,0 +1,170 @@
+"""The operations, as functions. Each imports what it alone needs, so that `check` works without DuckDB."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from release.entry import Entry
+from release.errors import InputError
+from release.filters import Filter
+from release.layout.built import EVIDENCE_FOLDER, open_release
+from release.pipeline import Corpus, Pipeline
+from release.progress import Progress
+from release.recipe import load_recipe
+from release.summary import Shown, Summary
+from validation.codec import to_line
+from validation.evidence import EvidenceStore
+from validation.settings import Settings, cache_folder
+
+Location = str | os.PathLike[str]
+Filters = str | Iterable[str]
+
+_DEFAULTS = Settings()
+_SILENT = Progress()
+_MOST_CACHE_FILES = 32
+
+
+def init(folder: Location, sources: Iterable[Location], *, license: str | None = None) -> Path:
+    """Writes a recipe with one subset for each source, and returns its path."""
+    from release.starter import write_recipe
+
+    with _file_errors():
+        return write_recipe(Path(folder), [Path(source) for source in sources], license)
+
+
+def build(
+    folder: Location,
+    out: Location = "out",
+    *,
+    settings: Settings = _DEFAULTS,
+    rerun: Filters = (),
+    strict: bool = False,
+    progress: Progress = _SILENT,
+) -> Summary:
+    """Judges the kernels that lack evidence, then writes the recipe's version into `out`."""
+    from release.layout.output import writing
+
+    with _file_errors():
+        recipe = load_recipe(Path(folder))
+        # The lock comes first: a build that waited for another then sees the evidence that it gathered.
+        with (
+            writing(Path(out), recipe, progress) as write,
+            EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
+        ):
+            pipeline = Pipeline(Corpus.of_recipe(recipe, strict), store, progress)
+            pipeline.gather(settings, Filter.parse(rerun))
+            write(pipeline.judged)
+            return pipeline.summary()
+
+
+def validate(
+    folder: Location,
+    *,
+    settings: Settings = _DEFAULTS,
+    only: Filters = (),
+    rerun: Filters = (),
+    strict: bool = False,
+    progress: Progress = _SILENT,
+) -> Summary:
+    """Gathers evidence in the recipe's folder. Stopped and started again, it carries on."""
+    with _recipe_pipeline(folder, only, strict, progress) as pipeline:
+        pipeline.gather(settings, Filter.parse(rerun))
+        deque(pipeline.entries(), maxlen=0)
+        return pipeline.summary()
+
+
+def write_jobs(
+    folder: Location,
+    file: Location,
+    *,
+    only: Filters = (),
+    strict: bool = False,
+    progress: Progress = _SILENT,
+) -> int:
+    """Writes the recipe's distinct jobs for `python -m validation`, and returns their number."""
+    with _recipe_pipeline(folder, only, strict, progress) as pipeline, _replacing(Path(file)) as output:
+        return sum(1 for job in pipeline.jobs() if output.write(to_line(job)))
+
+
+def check(
+    source: Location,
+    *,
+    settings: Settings = _DEFAULTS,
+    only: Filters = (),
+    rerun: Filters = (),
+    strict: bool = False,
+    progress: Progress = _SILENT,
+) -> Iterator[Entry]:
+    """Judges one source now, with evidence kept in the cache folder. The result streams its entries."""
+    with _file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
+        if len(store.files()) > _MOST_CACHE_FILES:
+            store.compact()
+        pipeline = Pipeline(Corpus.of_source(Path(source), strict), store, progress)
+        pipeline.restrict(Filter.parse(only))
+        pipeline.gather(settings, Filter.parse(rerun))
+    return pipeline.entries()
+
+
+def query(out: Location, sql: str) -> Iterator[dict[str, Any]]:
+    """The rows of a DuckDB query on the view `entries` of the newest version."""
+    from release.audit.database import Database
+
+    with _file_errors(), Database(open_release(Path(out)).parquet_files()) as database:
+        yield from database.query(sql).records()
+
+
+def run_audit(out: Location, name: str) -> list[dict[str, Any]]:
+    """The rows of a named audit."""
+    from release.audit.database import named_audit
+
+    return list(query(out, named_audit(name).sql))
+
+
+def show(out: Location, entry: str, *, subset: str | None = None) -> Shown:
+    """The entry with this id, name or start of an id, and the verdicts behind it."""
+    from release.audit.lookup import find_entry
+
+    with _file_errors():
+        release = open_release(Path(out))
+        found = find_entry(release, entry, subset)
+        with EvidenceStore(release.folder / EVIDENCE_FOLDER) as store:
+            return Shown(found, tuple(store.verdicts(found.evidence_key or "")))
+
+
+@contextmanager
+def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Progress) -> Iterator[Pipeline]:
+    with _file_errors():
+        recipe = load_recipe(Path(folder))
+        with EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store:
+            pipeline = Pipeline(Corpus.of_recipe(recipe, strict), store, progress)
+            pipeline.restrict(Filter.parse(only))
+            yield pipeline
+
+
+@contextmanager
+def _replacing(file: Path) -> Iterator[TextIO]:
+    if file.exists() and not file.is_file():  # a pipe or a device must not be replaced
+        with file.open("w", encoding="utf-8") as output:
+            yield output
+        return
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8") as output:
+            yield output
+        draft.replace(file.resolve())
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _file_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(error.strerror or str(error), file=error.filename) from error

@@ -1,0 +1,10 @@
+-- Levels
+SELECT
+    subset,
+    coalesce(level, 'unlabelled') AS level,
+    count(*) AS "rows",
+    count(DISTINCT task_id) AS unique_tasks,
+    count(DISTINCT kernel_id) AS unique_kernels
+FROM entries
+GROUP BY 1, 2
+ORDER BY 1, 2;

@@ -1,0 +1,106 @@
+"""Queries on the view `entries`: every subset and split of one version."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from release.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    name: str
+    title: str
+    sql: str
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The result of a query. Its rows can be gone through once."""
+
+    columns: tuple[str, ...]
+    rows: Iterator[tuple[Any, ...]]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+
+def named_audits() -> dict[str, Audit]:
+    """In the order of the numbers that start their files' names."""
+    audits = []
+    for path in sorted(Path(__file__).parent.glob("*.sql")):
+        heading, sql = path.read_text(encoding="utf-8").split("\n", 1)
+        audits.append(Audit(path.stem.split("_", 1)[1], heading.removeprefix("-- "), sql.strip()))
+    return {audit.name: audit for audit in audits}
+
+
+def named_audit(name: str) -> Audit:
+    audits = named_audits()
+    if name not in audits:
+        raise InputError(f"there is no audit {name!r}; choose from {', '.join(audits)}")
+    return audits[name]
+
+
+class Database:
+    def __init__(self, parquet_files: Sequence[Path]) -> None:
+        import duckdb  # machines that only judge kernels need not have it
+
+        if missing := [path for path in parquet_files if not path.is_file()]:
+            raise InputError("is in the manifest, but missing; build the release again", file=missing[0])
+        self._connection = duckdb.connect()
+        patterns = [glob.escape(str(path.absolute())) for path in parquet_files]
+        with _errors_for_users():
+            self._connection.execute(
+                "SET enable_progress_bar = false; SET python_enable_replacements = false"
+            )
+            self._connection.read_parquet(patterns, hive_partitioning=False).create_view("entries")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def query(self, sql: str, *parameters: object) -> Table:
+        """Take a query's rows before starting the next."""
+        with _errors_for_users():
+            if not self._connection.extract_statements(sql):
+                raise InputError("the query is empty")
+            self._connection.execute(sql, parameters)
+            return Table(
+                _distinct([column[0] for column in self._connection.description or ()]), self._rows()
+            )
+
+    def _rows(self) -> Iterator[tuple[Any, ...]]:
+        with _errors_for_users():
+            while rows := self._connection.fetchmany(256):
+                yield from rows
+
+
+@contextmanager
+def _errors_for_users() -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None
+    except RuntimeError as error:
+        if "interrupted" in str(error).lower():  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    """SQL allows two columns of one name; a JSON object would lose one."""
+    distinct: list[str] = []
+    for name in names:
+        while name in distinct:
+            name += "_"
+        distinct.append(name)
+    return tuple(distinct)

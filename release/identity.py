@@ -1,0 +1,70 @@
+"""Content hashes. They are part of the stored format: changing one renames every published row."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from release.entry import Entry
+
+
+def identify(entries: Iterable[Entry], release_version: str = "") -> Iterator[Entry]:
+    """Exact copies within a subset are numbered, which gives the same ids in any order."""
+    copies: dict[str, int] = {}
+    for entry in entries:
+        task, kernel = _task_id(entry), _kernel_id(entry)
+        content = _content_id(entry, task, kernel)
+        copy = copies[content] = copies.get(content, 0) + 1
+        yield dataclasses.replace(
+            entry,
+            id=content if copy == 1 else _hash("copy", content, str(copy)),
+            task_id=task,
+            kernel_id=kernel,
+            release_version=release_version,
+        )
+
+
+def _task_id(entry: Entry) -> str:
+    """The reference alone, so that one task is one id in every language and framing."""
+    statement = entry.reference_code or entry.baseline_code or entry.question or entry.instruction
+    prompt = next((message.content for message in entry.messages if message.role == "user"), None)
+    return _hash("task", statement or prompt or entry.kernel_code or entry.extra)
+
+
+def _kernel_id(entry: Entry) -> str | None:
+    if not entry.kernel_code:
+        return None
+    files = sorted((file.path, file.content) for file in entry.files)
+    return _hash("kernel", entry.kernel_code, *(part for file in files for part in file))
+
+
+def _content_id(entry: Entry, task: str, kernel: str | None) -> str:
+    """What the row says; not where it stands, nor what a reader may add: the licence and operators."""
+    at = entry.grounding
+    return _hash(
+        "entry",
+        task,
+        kernel,
+        entry.subset,
+        entry.split,
+        entry.name,
+        entry.source_id,
+        entry.kind,
+        entry.level,
+        entry.instruction,
+        entry.functional_code,
+        entry.entry_point,
+        entry.baseline_code,
+        entry.reasoning,
+        entry.answer,
+        entry.qa_kind,
+        entry.extra,
+        ascii([entry.claimed_speedup, entry.claimed_correct]),
+        ascii([at.library, at.revision, at.file, at.first_line, at.last_line]) if at else None,
+        *(part for message in entry.messages for part in (message.role, message.content)),
+    )
+
+
+def _hash(*parts: str | None) -> str:
+    # 0xFF and 0xFE occur in no UTF-8 text, so different parts never give the same bytes.
+    encoded = (b"\xfe" if part is None else part.encode(errors="surrogatepass") for part in parts)
+    return hashlib.sha256(b"\xff".join(encoded)).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""A release on disk: its files, and how they are written and swapped in."""

@@ -1,0 +1,72 @@
+"""Finding and opening the versions in a built release."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from release.errors import InputError
+from release.layout.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, Manifest
+from validation.codec import DecodeError, from_json
+
+EVIDENCE_FOLDER = "evidence"
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """One built version."""
+
+    folder: Path
+    manifest: Manifest
+
+    def parquet_files(self) -> list[Path]:
+        splits = (split for subset in self.manifest.subsets for split in subset.splits)
+        return [self.folder / file for split in splits for file in split.files]
+
+
+def open_release(path: Path) -> Release:
+    """`path` is a version's folder, or a release's root, which stands for its newest version."""
+    if not path.is_dir():
+        raise InputError("no such folder; `release build` makes one", file=path)
+    found = [path] if _our_manifest(path) else version_folders(path)
+    if not found:
+        raise InputError("holds no built release; `release build` makes one", file=path)
+    file = found[-1] / MANIFEST
+    record = _our_manifest(found[-1]) or {}
+    if isinstance(version := record.get("format"), int) and version > RELEASE_FORMAT:
+        raise InputError(f"format {version} is newer than this program's; upgrade {GENERATOR}", file=file)
+    try:
+        return Release(found[-1], from_json(Manifest, record))
+    except DecodeError as error:
+        raise InputError(str(error), file=file) from None
+
+
+def version_folders(root: Path) -> list[Path]:
+    """Oldest first. A copy under another name, such as v0.2.bak, is not a version."""
+    found = [path for path in root.iterdir() if (_our_manifest(path) or {}).get("version") == path.name]
+    return sorted(found, key=lambda path: version_order(path.name))
+
+
+def version_order(version: str) -> tuple[object, ...]:
+    """v0.9, v0.10-rc1, v0.10, v0.10.1."""
+    match = re.fullmatch(r"[vV]?([0-9]+(?:\.[0-9]+)*)(.*)", version)
+    numbers, suffix = (tuple(map(int, match[1].split("."))), match[2]) if match else ((), version)
+    is_preview = bool(re.match(r"[-._]?(a|b|rc|alpha|beta|dev|pre|preview)(?![a-z])", suffix.lower()))
+    parts = [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", suffix))]
+    return numbers, not is_preview, parts, version
+
+
+def _our_manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        text = (folder / MANIFEST).read_bytes()
+    except OSError:
+        return None
+    try:
+        record = json.loads(text)
+    except ValueError:
+        if f'"generator": "{GENERATOR}"'.encode() in text:
+            cause = "is damaged; restore it, or delete its folder and build again"
+            raise InputError(cause, file=folder / MANIFEST) from None
+        return None
+    return record if isinstance(record, dict) and record.get("generator") == GENERATOR else None

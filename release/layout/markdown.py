@@ -1,0 +1,39 @@
+"""Writing values into Markdown so that they stay text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from release.text import cell, printable
+
+# An underscore inside a word starts no emphasis, and neither does a list mark inside a line.
+_SPECIAL = re.compile(r"[\\`*\[\]<>&|~$#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![0-9])|:(?=//)")
+
+
+class Markdown(str):
+    """Text that is Markdown already, and is not escaped again."""
+
+
+def inline(value: object) -> Markdown:
+    if isinstance(value, Markdown):
+        return value
+    escaped = _SPECIAL.sub(r"\\\g<0>", " ".join(printable(cell(value)).split()))
+    return Markdown(re.sub(r"^([0-9]+)([.)])( |$)", r"\1\\\2\3", escaped))
+
+
+def paragraphs(text: str) -> Markdown:
+    return Markdown("\n\n".join(inline(part) for part in re.split(r"\n\s*\n", text.strip())))
+
+
+def fenced(text: str, language: str = "") -> Markdown:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return Markdown(f"{fence}{language}\n{printable(text).strip()}\n{fence}")
+
+
+def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Markdown:
+    body = [_line(row) for row in rows]
+    heading = _line(column.replace("_", " ") for column in columns)
+    return Markdown("\n".join([heading, "|---" * len(columns) + "|", *body]) if body else "None.")
+
+
+def _line(values: Iterable[object]) -> str:
+    return f"| {' | '.join(map(inline, values))} |"

@@ -1,0 +1,77 @@
+"""Writing one version's folder from a stream of judged entries."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from release.audit.database import Database
+from release.entry import Entry
+from release.errors import InputError
+from release.layout.built import EVIDENCE_FOLDER, Release
+from release.layout.manifest import (
+    GENERATOR,
+    MANIFEST,
+    RELEASE_FORMAT,
+    Manifest,
+    SubsetFiles,
+    hash_files,
+    write_json,
+)
+from release.layout.parquet import SubsetWriter
+from release.layout.samples import Sampler
+from release.layout.statistics import statistics_of
+from release.layout.used_evidence import UsedEvidence
+from release.recipe import Recipe, Subset
+from release.schemas import check
+from release.shapes import plain
+from validation.verdict import Verdict
+
+Judged = Iterable[tuple[Entry, Sequence[Verdict]]]
+EntriesOf = Callable[[Subset], Judged]
+
+
+def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Release:
+    folder.mkdir()
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        evidence = UsedEvidence(spool)
+        subsets = tuple(
+            _write_subset(folder, subset, entries_of(subset), evidence) for subset in recipe.subsets
+        )
+        evidence.write(folder / EVIDENCE_FOLDER / "verdicts.jsonl")
+    for subset in subsets:
+        with Database([folder / file for split in subset.splits for file in split.files]) as database:
+            statistics = statistics_of(database, subset.name, recipe.version)
+        _write_record("statistics", statistics, folder / subset.path / f"{subset.name}_statistics.json")
+    manifest = Manifest(
+        GENERATOR,
+        RELEASE_FORMAT,
+        recipe.version,
+        recipe.public(),
+        subsets,
+        evidence.runs(),
+        hash_files(folder),
+    )
+    _write_record("manifest", manifest, folder / MANIFEST)
+    return Release(folder, manifest)
+
+
+def _write_subset(folder: Path, subset: Subset, entries: Judged, evidence: UsedEvidence) -> SubsetFiles:
+    sampler = Sampler()
+    with SubsetWriter(folder, subset.path) as writer:
+        for entry, verdicts in entries:
+            evidence.add(verdicts)
+            row = plain(entry)
+            check("entry", row, file=entry.source, row=entry.source_row)
+            writer.add(row)
+            sampler.add(row)
+        splits = writer.finish()
+    if not splits:
+        raise InputError(f"subset {subset.name} has no rows, and the Hub cannot load an empty one")
+    write_json(folder / subset.path / "sample_entries.json", sampler.rows())
+    return SubsetFiles(subset.name, subset.path, splits)
+
+
+def _write_record(schema: str, record: object, path: Path) -> None:
+    value = plain(record)
+    check(schema, value, file=path.name)
+    write_json(path, value)

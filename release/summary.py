@@ -1,0 +1,54 @@
+"""What an operation returns."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from release.entry import Entry
+from validation.verdict import Status, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    rows: int
+    unique_tasks: int
+    unique_kernels: int
+    statuses: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    version: str
+    total: Counts
+    subsets: dict[str, Counts]
+    judged: int  # kernels run this time
+    seconds: float  # spent running them
+    machine_faults: int
+    not_run: str | None  # why kernels without evidence were left, if any were
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    entry: Entry
+    evidence: tuple[Verdict, ...]
+
+
+@dataclass(slots=True)
+class Tally:
+    statuses: Counter[Status] = field(default_factory=Counter)
+    tasks: set[str] = field(default_factory=set)
+    kernels: set[str] = field(default_factory=set)
+    lacks_evidence: bool = False
+
+    def add(self, entry: Entry) -> None:
+        self.statuses[entry.status] += 1
+        self.tasks.add(entry.task_id)
+        if entry.kernel_id:
+            self.kernels.add(entry.kernel_id)
+        self.lacks_evidence |= bool(entry.evidence_key and not entry.verdicts)
+
+
+def counts_of(*tallies: Tally) -> Counts:
+    statuses = {status.value: sum(tally.statuses[status] for tally in tallies) for status in Status}
+    tasks = {task for tally in tallies for task in tally.tasks}
+    kernels = {kernel for tally in tallies for kernel in tally.kernels}
+    return Counts(sum(statuses.values()), len(tasks), len(kernels), statuses)
