@@ -7,7 +7,6 @@ import warnings
 
 _SYNONYMS = {
     "matmul": "mm bmm mv",
-    "add": "radd",
     "sub": "subtract rsub",
     "mul": "multiply",
     "div": "divide true_divide",
@@ -25,7 +24,9 @@ _SYNONYMS = {
     "batch_norm": "batch_norm1d batch_norm2d batch_norm3d sync_batch_norm",
     "instance_norm": "instance_norm1d instance_norm2d instance_norm3d",
     "dropout": "dropout1d dropout2d dropout3d",
-    "pad": "zero_pad1d zero_pad2d constant_pad2d reflection_pad1d reflection_pad2d replication_pad2d",
+    "pad": " ".join(
+        f"{mode}_pad{rank}d" for mode in ("zero", "constant", "reflection", "replication") for rank in "123"
+    ),
     "multihead_attention": "multi_head_attention_forward",
     "cross_entropy": "cross_entropy_loss",
     "kl_div": "kl_div_loss",
@@ -50,7 +51,8 @@ _COMPUTE_NOTHING = frozenset(
     detach copy to cpu cuda type type_as float double half bfloat16 long int bool requires_grad chunk split
     unbind narrow tensor as_tensor from_numpy arange linspace eye empty zeros ones full rand randn randint
     empty_like zeros_like ones_like full_like rand_like randn_like new_zeros new_ones new_empty new_full
-    parameter parameter_list module module_list module_dict sequential identity apply forward""".split()  # noqa: SIM905
+    new byte resize zero select parameter parameter_list module module_list module_dict sequential identity
+    apply forward""".split()  # noqa: SIM905
 )
 _INPUT_MAKERS = ("get_inputs", "get_init_inputs")
 _TORCH_FUNCTION = re.compile(r"torch(?:\.nn\.functional|\.linalg|\.special|\.fft)?\.([a-z]\w*)")

@@ -10,7 +10,7 @@ from release.errors import InputError
 from release.recipe import RECIPE_FILE, RECIPE_FORMAT
 from release.recipe.loading import parse_recipe
 from release.sources.detection import detect_format
-from release.sources.text import unicode_fault
+from release.sources.text import storable, unicode_fault
 
 _HEAD = """\
 # The recipe of a release. Build it with `release build` and this folder.
@@ -106,4 +106,4 @@ def _slug(text: str) -> str:
 
 def _quoted(text: str) -> str:
     """JSON's escapes are TOML's too; TOML also wants DEL escaped."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return storable(json.dumps(text, ensure_ascii=False)).replace("\x7f", "\\u007f")

@@ -48,7 +48,7 @@ def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
     return Recipe(
         folder=folder,
         version=table["version"],
-        title=table.get("title", f"GPU kernels {table['version']}"),
+        title=table.get("title") or f"GPU kernels {table['version']}",
         description=table.get("description", ""),
         license=_license(table),
         citation=table.get("citation"),

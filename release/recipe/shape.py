@@ -30,7 +30,7 @@ def check_shape(table: dict[str, Any], file: Path) -> None:
     error = min(errors, key=lambda error: error.schema_path[-1] != "additionalProperties", default=None)
     if error is not None:
         *location, keyword = error.schema_path
-        steps, cause = _explain(str(keyword), _follow(schema, location), error.instance)
+        steps, cause = _explain(str(keyword), _follow(schema, location), error.instance, schema)
         raise InputError(cause, file=file, field=field_name([*error.instance_path, *steps]))
 
 
@@ -53,15 +53,26 @@ def _check_is_json(value: Any, steps: Steps, file: Path) -> None:
 def _follow(schema: dict[str, Any], steps: Steps) -> Any:
     rule: Any = schema
     for step in steps:
-        rule = rule[step]
+        # Older releases of jsonschema-rs report the path through a reference, newer ones its target.
+        rule = _follow(schema, rule[step].split("/")[1:]) if step == "$ref" else rule[step]
     return rule
 
 
-def _explain(keyword: str, rule: dict[str, Any], value: Any) -> tuple[Steps, str]:
+def _proper_place(key: str, schema: dict[str, Any]) -> str | None:
+    """In TOML a key belongs to the heading above it, so a right key easily lands in the wrong table."""
+    places = {
+        "above the first [heading]": schema,
+        "under [validation]": schema["properties"]["validation"],
+        "under [[subsets]]": schema["$defs"]["subset"],
+    }
+    return next((f"it belongs {place}" for place, rule in places.items() if key in rule["properties"]), None)
+
+
+def _explain(keyword: str, rule: dict[str, Any], value: Any, schema: dict[str, Any]) -> tuple[Steps, str]:
     match keyword:
         case "additionalProperties":
             key = next(key for key in value if key not in rule["properties"])
-            return [key], f"unknown key; {choose_from(rule['properties'], key)}"
+            return [key], f"unknown key; {_proper_place(key, schema) or choose_from(rule['properties'], key)}"
         case "required":
             key = next(key for key in rule["required"] if key not in value)
             return [key], f"missing. {rule['properties'][key]['description']}"

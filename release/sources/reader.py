@@ -1,5 +1,6 @@
 """Streams a source's rows through their format. Every row comes out, as its entries or set aside."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,13 +35,16 @@ class _Source:
 
 def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> Iterator[Entry]:
     """With `strict`, a malformed row raises InputError instead of being set aside."""
-    selection = Selection(subset.fields, subset.drop)
+    selection, field = Selection(subset.fields, subset.drop), f"subsets[{recipe.subsets.index(subset) + 1}]"
+    for source in subset.sources:
+        if not os.path.lexists(path := recipe.folder / source):
+            raise InputError(f"{str(path)!r} does not exist", file=recipe.file, field=f"{field}.sources")
     for source in subset.sources:
         name = storable(recipe.source_name(source))
         path = recipe.folder / source
         yield from _read(_Source(path, name, selection, subset.format, subset.name, subset.license), strict)
     for key, cause in selection.unmatched():
-        raise InputError(cause, file=recipe.file, field=f"subsets[{recipe.subsets.index(subset) + 1}].{key}")
+        raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
 
 def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:

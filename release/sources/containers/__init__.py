@@ -8,6 +8,7 @@ from release.sources.containers.base import Container, Rows
 from release.sources.containers.json_array import JSON_ARRAY, JSON_OBJECTS
 from release.sources.containers.json_lines import JSON_LINES
 from release.sources.text import open_text
+from release.sources.wording import describe
 
 CONTAINERS = (  # the first that recognises a source reads it
     AMD_TREE,
@@ -35,7 +36,9 @@ def _container(path: Path) -> Container:
             return container
     if head.startswith("version https://git-lfs"):
         raise InputError("is a Git LFS pointer, not the data; run `git lfs pull`", file=path)
-    raise InputError(f"is none of: {'; '.join(container.name for container in CONTAINERS)}", file=path)
+    found = f"starts with {describe(head[:40].splitlines()[0])}" if head else "is a folder"
+    expected = "; ".join(container.name for container in CONTAINERS)
+    raise InputError(f"{found}, but is none of: {expected}", file=path)
 
 
 def _head(path: Path) -> str:

@@ -24,9 +24,11 @@ class _Task:
 
 
 def _trees(folder: Path) -> list[Path]:
-    if (folder / _MODULES).is_dir():
-        return [folder]
-    return [child for child in _listing(folder, "*") if (child / _MODULES).is_dir()]
+    return [folder] if _is_tree(folder) else list(filter(_is_tree, _listing(folder, "*")))
+
+
+def _is_tree(folder: Path) -> bool:
+    return (folder / _MODULES).is_dir() or (folder / _FUNCTIONALS).is_dir()
 
 
 def _read(folder: Path) -> Rows:

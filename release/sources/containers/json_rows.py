@@ -6,7 +6,6 @@ from typing import Any
 
 from release.sources.containers.base import BrokenRow
 from release.sources.row import Fields
-from release.sources.wording import describe
 
 _DEPTH_LIMIT = 100
 TOO_DEEP = f"is nested deeper than the limit of {_DEPTH_LIMIT} levels"
@@ -31,7 +30,7 @@ class RowDecoder:
         except ValueError:
             raise json.JSONDecodeError("the value holds a number with too many digits", text, start) from None
         if not isinstance(value, dict):
-            return BrokenRow(text[start:end], f"expected an object, found {describe(value)}"), end
+            return BrokenRow(text[start:end], "is not a JSON object"), end
         if self._repeated is not None:
             return BrokenRow(text[start:end], "appears twice, with different values", self._repeated), end
         if _too_deep(value):

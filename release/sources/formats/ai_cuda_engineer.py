@@ -15,7 +15,8 @@ def _build(row: Row) -> Iterator[Entry]:
     reference = row.require("PyTorch_Code_Module", values.code)
     kernel = row.take("CUDA_Code", values.code)
     level = row.take("Level_ID", values.level)
-    number = row.take("Task_ID", values.label, keep=True)
+    own_id = row.take("id", values.label)
+    number = row.take("Task_ID", values.label, keep=bool(own_id))
     yield Entry(
         name=row.take("name", values.label) or _name(row) or digest(reference, kernel)[:8],
         kind=Kind.KERNEL,
@@ -27,7 +28,7 @@ def _build(row: Row) -> Iterator[Entry]:
         kernel_code=kernel,
         claimed_speedup=row.take("CUDA_Speedup_Native", values.speedup),
         claimed_correct=row.take("Correct", values.flag),
-        source_id=row.take("id", values.label) or (number and "_".join(filter(None, (level, number)))),
+        source_id=own_id or (number and "_".join(filter(None, (level, number)))),
     )
 
 

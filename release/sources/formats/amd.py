@@ -56,8 +56,12 @@ def _known_task_type(value: Any) -> str | None:
 def _is_qa(record: Record) -> bool:
     if record.task_type:
         return record.task_type in QA_TYPES
-    has_task = any(item.version or item.convention is Convention.MODEL for item in record.given)
-    return not has_task and not any(item.has_entry_point for item in record.answers)
+    if any(
+        item.version in ("module", "functional") or item.convention is Convention.MODEL
+        for item in record.given
+    ):
+        return False
+    return record.row.has("answer_text") or not any(item.has_entry_point for item in record.answers)
 
 
 def _claim(row: Row) -> bool | None:

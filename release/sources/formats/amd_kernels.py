@@ -16,7 +16,7 @@ _DIALECTS = {"hip": Language.HIP, "cuda": Language.CUDA}
 def build_kernels(record: Record) -> Iterator[Entry]:
     given = [item for item in record.given if item.content]
     baseline = _baseline(record, given)
-    reference = _reference(record, [item for item in given if item.language not in _DIALECTS])
+    reference = _reference(record, [item for item in given if not _is_kernel(item)])
     functional = next((item.content for item in given if item.version == "functional"), None)
     for item in given:
         if item.content not in (reference, functional, baseline):
@@ -43,6 +43,12 @@ def build_kernels(record: Record) -> Iterator[Entry]:
         )
 
 
+def _is_kernel(item: Item) -> bool:
+    if item.language or item.version:
+        return item.language in _DIALECTS
+    return item.convention is Convention.EXTENSION
+
+
 def _reference(record: Record, items: list[Item]) -> str | None:
     modules = [item for item in items if item.version == "module"]
     unlabelled = [item for item in items if item.version is None and item.convention is Convention.MODEL]
@@ -54,7 +60,7 @@ def _reference(record: Record, items: list[Item]) -> str | None:
 def _baseline(record: Record, items: list[Item]) -> str | None:
     if record.task_type not in (None, "hip_to_hip"):
         return None
-    kernels = [item for item in items if item.language in _DIALECTS]
+    kernels = [item for item in items if _is_kernel(item)]
     if not kernels and record.task_type:
         raise record.row.fault("question_code", "has no item with language 'hip' to serve as the baseline")
     return max(kernels, key=lambda item: item.has_entry_point).content if kernels else None

@@ -18,8 +18,9 @@ def _build(row: Row) -> Iterator[Entry]:
     reference = row.require("ref_code", values.code)
     kernel = row.take("custom_code", values.code)
     level = row.take("level_id", values.level) or row.take("level", values.level)
-    # A task's number identifies it only within its level, and names no row, so it also stays in `extra`.
-    number = row.take("task_id", values.label, keep=True) or row.take("problem_id", values.label, keep=True)
+    own_id = row.take("id", values.label)
+    number = row.take("task_id", values.label, keep=bool(own_id))
+    number = number or row.take("problem_id", values.label, keep=bool(own_id))
     task = "_".join(filter(None, (level, number))) if number else None
     yield Entry(
         name=row.take("name", values.label) or _name(task, reference),
@@ -30,7 +31,7 @@ def _build(row: Row) -> Iterator[Entry]:
         reference_code=reference,
         kernel_code=kernel,
         claimed_speedup=row.take("score_default", values.speedup),
-        source_id=row.take("id", values.label) or task,
+        source_id=own_id or task,
     )
 
 
