@@ -167,8 +167,12 @@ class Builder:
 
     def _build_alone(self, request: BuildRequest) -> None:
         module = request.module if request.python_module else None
-        outcome = self._compiler.build(request, [module] if module else [])
+        # After an error g++ would still instantiate all of torch's templates.
+        impatient = dataclasses.replace(request, host_flags=(*request.host_flags, "-Wfatal-errors"))
+        outcome = self._compiler.build(impatient, [module] if module else [])
         if isinstance(outcome, Failure):
+            if outcome.stop:
+                raise outcome.stop
             self._finish(request, Build(error=outcome.message), keep=outcome.repeatable)
         else:
             self._finish(request, Build(self._cache.put_library(outcome), module))
@@ -179,7 +183,7 @@ class Builder:
         try:
             outcome = self._compiler.build(batch.request(), batch.modules)
         except Stop as stop:
-            outcome = Failure(stop.fact.message)  # a smaller build may still fit
+            outcome = Failure(stop.fact.message, stop=stop)
         _log.debug("batch %s of %d: %s", batch.name, len(members), getattr(outcome, "message", "built"))
         if not isinstance(outcome, Failure):
             library = self._cache.put_library(outcome)
@@ -189,7 +193,9 @@ class Builder:
             self._start([member for member in members if member not in blamed])
             for member in blamed:
                 self._start_alone(member.request, "an error in its batch")
-        else:
+        elif outcome.stop and outcome.stop.fact.code == "unsupported":
+            raise outcome.stop
+        else:  # this includes a machine out of memory or disk: a smaller build may fit
             self._start(members[: len(members) // 2])
             self._start(members[len(members) // 2 :])
 

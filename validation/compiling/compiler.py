@@ -33,6 +33,7 @@ class Failure:
     message: str  # for the row's author
     complaints: str = ""  # every error, unabridged
     repeatable: bool = True
+    stop: Stop | None = None  # if the machine is at fault
 
 
 class Compiler:
@@ -73,9 +74,11 @@ class Compiler:
                     log = self._ask(child, "link_error", _IMPORT_SECONDS, modules=list(modules))
                 if not isinstance(log, str):
                     return library
-        if problem := diagnostics.machine_problem(log, request):
-            raise Stop(*problem)
-        return Failure(diagnostics.summary(log, str(child.scratch)), "\n".join(diagnostics.complaints(log)))
+        return Failure(
+            diagnostics.summary(log, str(child.scratch)),
+            "\n".join(diagnostics.complaints(log)),
+            stop=diagnostics.machine_problem(log, request),
+        )
 
     def survey(self, request: BuildRequest, headers: list[list[str]]) -> tuple[Survey, ...] | None:
         with contextlib.suppress(Stop), self._worker(request) as child:

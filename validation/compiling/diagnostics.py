@@ -3,11 +3,13 @@
 import re
 
 from validation.compiling.request import BuildRequest
+from validation.findings import Stop
 
 _MAX_LINES, _MAX_WIDTH = 24, 240
 _NOISE = re.compile(r"\[\d+/\d+\] |FAILED: |ninja: build stopped|ninja: no work|\S*(?:c\+\+|cc)\S* .* -o \S+")
 _ERROR = re.compile(
-    r"\berror\b(?: #[\w-]+)? *:|\bfatal *:|^ImportError|undefined reference|multiple definition|cannot find -l",
+    r"\berror\b(?: #[\w-]+)? *:|\bfatal *:|^ImportError|undefined reference"
+    r"|multiple definition|cannot find -l",
     re.IGNORECASE,
 )
 _ORIGIN = re.compile(r"required from here|In file included from|^\s+from \S+:\d+[,:]$|in expansion of macro")
@@ -25,12 +27,12 @@ _MISSING_TOOL = re.compile(
 )
 
 
-def machine_problem(log: str, request: BuildRequest) -> tuple[str, str] | None:
-    """A finding's code and message, if the fault is not the source's. A source cannot talk its way out."""
+def machine_problem(log: str, request: BuildRequest) -> Stop | None:
+    """The fault, if it is not the source's. Words that the log only quotes from the source do not count."""
     for code, pattern in (("machine_fault", _MACHINE_FAULT), ("unsupported", _MISSING_TOOL)):
         for match in pattern.finditer(log):
             if not any(match[0] in file.content for file in request.files):
-                return code, f"the compiler could not run: {match[0]}"
+                return Stop(code, f"the compiler could not run: {match[0]}")
     return None
 
 
@@ -55,7 +57,7 @@ def complaints(log: str) -> list[str]:
 
 def summary(log: str, scratch: str) -> str:
     lines = complaints(log) or [line for line in log.splitlines() if not _NOISE.match(line)][-_MAX_LINES:]
-    shown = [_without_paths(line[: _MAX_WIDTH * 8], scratch)[:_MAX_WIDTH] for line in lines[:_MAX_LINES]]
+    shown = [_without_paths(line[: _MAX_WIDTH * 8], scratch)[:_MAX_WIDTH].rstrip() for line in lines[:_MAX_LINES]]
     more = [f"... and {len(lines) - _MAX_LINES} more lines"] if len(lines) > _MAX_LINES else []
     return "\n".join(shown + more).strip() or "the compiler failed without a message"
 

@@ -27,7 +27,7 @@ class LaunchState(ctypes.Structure):
 
 
 def load(build: Build) -> tuple[ModuleType | str, LaunchState]:
-    """Returns what torch's `load` would: the module, or the path of a library that only registers operators."""
+    """Like torch's `load`: the module, or the path of a library that only registers operators."""
     if build.library is None:
         raise ValueError(f"there is no library to load: {build.error}")
     loaded: ModuleType | str = build.library

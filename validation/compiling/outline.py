@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from validation.compiling.lexing import Declaration, Unbalanced, declarations, shape_of, without_comments
 
-_MAX_CHARACTERS = 200_000
+_MAX_CHARACTERS = 100_000
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)\s*(.*?)\s*")
 _HEADER = re.compile(r'[<"]((?:[\w+-]+/)*[\w+-]+(?:\.\w+)?)[>"]')
 _INCLUDE_LINE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"][^>"\n]*[>"]', re.MULTILINE)
@@ -159,14 +159,9 @@ def _check(declaration: Declaration, macros: dict[str, str], known: set[str]) ->
             raise Alone(f"the macro {macro}, which may hide a declaration")
     if re.match(r"(?:template\s+)?(?:using|typedef|namespace)\b", shape):
         return
-    owner = re.search(r"(\w+)\s*::[\s\w:~]*(?:[({]|$)", head)
-    if (
-        owner
-        and re.search(r"::\s*~?\w+\s*(?:[({]|$)", head)
-        and not {owner[1], *_WORD.findall(owner[0])} & known
-    ):
-        if not re.search(r"(?<!:):(?!:)|->", head):
-            raise Alone(f"a definition inside {owner[1]}")
+    unadorned = re.split(r"(?<!:):(?!:)|->|[({]", head)[0].strip()  # no base classes or trailing return type
+    if (owner := re.search(r"(\w+)(?:\s*::\s*~?\w+)+$", unadorned)) and owner[1] not in known:
+        raise Alone(f"a definition inside {owner[1]}")
     if re.fullmatch(
         r"(?:template\s+)?(?:struct|class|union|enum)\b[^({]*\{\}|[\w\s]*(?:struct|class) \w+", shape
     ):
@@ -198,8 +193,7 @@ def _is_prototype(text: str, own: set[str]) -> bool:
 
 
 def _calls(value: str, macros: dict[str, str]) -> bool:
-    used = macros.keys() & _WORD.findall(value)
-    rest = {name: text for name, text in macros.items() if name not in used}
-    return bool(
-        re.search(r"\b(?!sizeof\b)[A-Za-z_]\w*\s*[({]|[\]>]\s*[({]|\b(?:new|cout|cerr)\b", value)
-    ) or any(_calls(macros[name], rest) for name in used)
+    unexpanded = dict(macros)
+    while used := unexpanded.keys() & _WORD.findall(value):
+        value = " ".join([value, *(f";{unexpanded.pop(name)}" for name in used)])
+    return bool(re.search(r"\b(?!sizeof\b)[A-Za-z_]\w*\s*[({]|[\]>]\s*[({]|\b(?:new|cout|cerr)\b", value))

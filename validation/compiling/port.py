@@ -10,13 +10,16 @@ _FEATURES = {
         r"|__match_a\w+|__reduce_\w+_sync|tiled_partition|coalesced_threads|Warp(?:Reduce|Scan)\w*)\b"
     ),
     "the wavefront's size, which is 64 on AMD and 32 here": (
-        r"(?i:\b\w*(?:warp|wave(?:front)?|wf)s?_?(?:size|sz|width|lanes)\w*|\bk?(?:warp|wave(?:front)?)\s*=?\s*64\b)"
+        r"(?i:\b\w*(?:warp|wave(?:front)?|wf)s?_?(?:size|sz|width|lanes)\w*"
+        r"|\bk?(?:warp|wave(?:front)?)\s*=?\s*64\b)"
         r"|\b\w*(?i:lane|wave|warp|wid)\w*\s*=[^;]*(?:[%/]\s*64|&\s*(?:63|0x3[fF])|>>\s*6)u?\b"
     ),
     "volatile shared memory, which may rely on 64 lanes moving in step": (
         r"(?s:\A(?=.*\b(?:__shared__|HIP_DYNAMIC_SHARED)\b).*\bvolatile\b)"
     ),
-    "AMD's built-ins or assembly": r"\b(?:__builtin_amdgcn_\w+|__ockl_\w+|__ocml_\w+|__hip_atomic\w+|rocwmma|asm|__asm__)\b",
+    "AMD's built-ins or assembly": (
+        r"\b(?:__builtin_amdgcn_\w+|__ockl_\w+|__ocml_\w+|__hip_atomic\w+|rocwmma|asm|__asm__)\b"
+    ),
     "code that depends on the platform": (
         r"(?m:^[ \t]*#[ \t]*(?:if|elif)\w*\b.*(?:ROCM|__HIP|HIP_PLATFORM|HIP_VERSION|__gfx|__GFX|AMDGCN|AMDGPU"
         r"|__CUDA|__NVCC|__clang__))"
@@ -27,10 +30,10 @@ _CLANG_ONLY = re.compile(
 )
 _FOREIGN_NAME = re.compile(r"(?i)^_|hip|roc|amd|gfx|half|bf16|bfloat|wave|atomic|^make_|^u?(?:min|max)\d?$")
 _UNDEFINED = re.compile(
-    r"identifier \"(\w+)\" is undefined|['‘](\w+)['’] was not declared|use of undeclared identifier '(\w+)'"  # noqa: RUF001
+    r"identifier \"(\w+)\" is undefined|'(\w+)' was not declared|use of undeclared identifier '(\w+)'"
 )
 _SYNTAX = re.compile(
-    r"expected (?:an? )?(?:[\"'‘][^\w\s]|expression|declaration|statement|identifier|primary-expression)"  # noqa: RUF001
+    r"expected (?:an? )?(?:[\"'][^\w\s]|expression|declaration|statement|identifier|primary-expression)"
     r"|missing closing quote|unrecognized token|unterminated|#endif for this directive is missing"
 )
 _REFUSED = re.compile(r"(?i)launch refused|too many resources|invalid (?:argument|configuration)")

@@ -138,7 +138,7 @@ def _request(
     own = [folder for folder in searched if any(folder.is_relative_to(home) for home in homes)]
     headers = _headers(units, own)
     used = [folder for folder in own if any(path.is_relative_to(folder) for path in headers)]
-    root = Path(os.path.commonpath([*(path.parent for path in (*units, *headers)), *used] or ["/"]))
+    root = Path(os.path.commonpath([*(path.parent for path in (*units, *headers)), *used] or [Path("/")]))
     return BuildRequest(
         tuple(SourceFile(str(path.relative_to(root)), text) for path, text in (units | headers).items()),
         name,

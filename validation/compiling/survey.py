@@ -77,7 +77,8 @@ def _reaches(directives: list[str], headers: Sequence[str]) -> tuple[Header, ...
     """Follows the include graph. A guarded file is entered once, and later named by its spelling only."""
     edges: dict[str, set[str]] = defaultdict(set)
     spellings: dict[str, str] = {}
-    stack, asked, implicit = [""], {}, None
+    asked: dict[str, str] = {}
+    stack, implicit = [""], None
     for line, entered in zip(directives, _entries(directives), strict=True):
         if line.startswith(f"#pragma {_MARK}"):
             implicit = set(edges) if implicit is None else implicit

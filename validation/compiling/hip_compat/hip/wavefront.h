@@ -3,6 +3,9 @@
 // A wavefront's operations involve the lanes that reach them together, which is __activemask().
 // A full mask would wait for lanes that took another branch.
 #pragma once
+// These two declare overloads of the names that become macros below.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <string.h>
 
 namespace hip_compat {
