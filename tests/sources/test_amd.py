@@ -146,6 +146,7 @@ def test_a_flat_tree(tmp_path):
         ("2_Unsolved", ["no_kernel"]),
         ("malformed row", ["malformed_row"]),
     ]
+    assert "'3_Orphan' has no PyTorch module" in entries[3].findings[0].message
     first = entries[0]
     assert (first.entry_point, first.source_id, first.baseline_code) == ("My_ReLU", "1", None)
     assert (first.reference_code, first.functional_code) == (MODULE, FUNCTIONAL)

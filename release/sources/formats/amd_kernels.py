@@ -7,6 +7,7 @@ from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.amd_items import Item, Record, split_answers, variant_suffixes
 from release.sources.languages import detect_language
+from release.sources.wording import describe
 from validation.job import Convention, Language
 
 KERNEL_TYPES = ("pytorch_to_hip", "hip_to_hip", "pytorch_to_triton")
@@ -53,7 +54,8 @@ def _reference(record: Record, items: list[Item]) -> str | None:
     modules = [item for item in items if item.version == "module"]
     unlabelled = [item for item in items if item.version is None and item.convention is Convention.MODEL]
     if not (candidates := modules or unlabelled):
-        raise record.row.fault("question_code", "has no item with version 'module', nor has benchmark_code")
+        cause = f"{describe(record.name)} has no PyTorch module: an item with version 'module' and some code"
+        raise record.row.fault("question_code", cause)
     return candidates[0].content
 
 
