@@ -57,7 +57,9 @@ def complaints(log: str) -> list[str]:
 
 def summary(log: str, scratch: str) -> str:
     lines = complaints(log) or [line for line in log.splitlines() if not _NOISE.match(line)][-_MAX_LINES:]
-    shown = [_without_paths(line[: _MAX_WIDTH * 8], scratch)[:_MAX_WIDTH].rstrip() for line in lines[:_MAX_LINES]]
+    shown = [
+        _without_paths(line[: _MAX_WIDTH * 8], scratch)[:_MAX_WIDTH].rstrip() for line in lines[:_MAX_LINES]
+    ]
     more = [f"... and {len(lines) - _MAX_LINES} more lines"] if len(lines) > _MAX_LINES else []
     return "\n".join(shown + more).strip() or "the compiler failed without a message"
 

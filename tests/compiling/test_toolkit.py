@@ -1,0 +1,74 @@
+"""Real builds with nvcc. No GPU is needed: without one, a launch is counted and fails."""
+
+import pytest
+
+from validation.compiling.builder import Builder
+from validation.compiling.sources import for_extension, for_load_inline
+from validation.job import Language
+
+pytestmark = pytest.mark.compiler
+
+# pybind11 alone compiles in a fifth of the time that torch's headers take.
+HIP = """#include <pybind11/pybind11.h>
+#include <hip/hip_runtime.h>
+#include <hipblas/hipblas.h>
+
+template <typename T, int N>
+__global__ void lanes(float4* out) {
+  T value = __shfl(__shfl_xor(__shfl_up(__shfl_down(T(out->x), N, 64), 1), 1), 0);
+  __half small = __shfl_down(__float2half(value), 1);
+  hip_bfloat16 rough(__half2float(small) + __popcll(__ballot(value > 0)) + __any(hipThreadIdx_x) + __lane_id());
+  out[0] += -(2.f * out[1] - out[2] / float(rough));
+}
+
+bool forward() {
+  hipLaunchKernelGGL(HIP_KERNEL_NAME(lanes<float, NUMBER>), dim3(1), dim3(64), 0, 0, nullptr);
+  hipLaunchKernelGGL((lanes<double, 2>), 1, 64, 0, hipStreamPerThread, nullptr);
+  return hipblasSetStream(nullptr, 0) == HIPBLAS_STATUS_SUCCESS;
+}
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &forward); m.attr("number") = NUMBER; }
+"""
+
+
+@pytest.fixture
+def builder(server, machine):
+    if machine.vendor != "nvidia" or not machine.compiler:
+        pytest.skip("needs nvcc and a CUDA build of torch")
+    with Builder(server, machine, "sm_90", 2) as started:
+        yield started
+
+
+def test_hip_is_ported_in_a_batch_and_launches_through_the_shim(builder):
+    from validation.compiling.loading import load
+
+    requests = [for_extension(HIP.replace("NUMBER", text), (), Language.HIP) for text in ("1", "2", "typo")]
+    one, two, broken = (future.result() for future in builder.submit(requests))
+    assert one.error is None
+    assert one.ported and one.batch and one.batch == two.batch
+    assert broken.ported and broken.error.startswith('kernel.hip(14): error: identifier "typo" is undefined')
+    assert load(two)[0].number == 2
+    module, state = load(one)
+    state.suppress = 1
+    module.forward()
+    assert (module.number, state.launches, state.side_stream_launches, state.failed_launches) == (1, 2, 1, 0)
+
+
+def test_load_inline_shares_a_host_and_a_device_unit(builder):
+    from validation.compiling.loading import load
+
+    def inline(declaration, definition):
+        return for_load_inline(
+            "mine",
+            f"#include <pybind11/pybind11.h>\n{declaration}",
+            f"__global__ void nothing() {{}}\nint run() {{ nothing<<<1, 1>>>(); return {definition}; }}",
+            functions=["run"],
+            with_pytorch_error_handling=False,
+            no_implicit_headers=True,
+        )
+
+    requests = [inline("int run();", "1"), inline("int run();", "2"), inline("", "typo")]
+    one, two, undeclared = (future.result() for future in builder.submit(requests))
+    assert one.batch and one.batch == two.batch and not one.ported
+    assert [load(build)[0].run() for build in (one, two)] == [1, 2]
+    assert load(one)[1].launches == 2
+    assert "main.cpp:4" in undeclared.error and "typo" not in undeclared.error
