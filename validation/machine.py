@@ -10,6 +10,7 @@ from validation.sandbox import Forkserver, Limits
 class Gpu:
     name: str
     arch: str  # "sm_90", "gfx942"
+    uuid: str = ""
 
 
 @dataclass(frozen=True, slots=True)

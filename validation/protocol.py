@@ -5,7 +5,7 @@ CHECKS = {
     "declared": "Outputs match on every shape that the task declares.",
     "seeds": "Outputs match on further draws of the task's inputs.",
     "weights": "Outputs match with parameters and buffers randomised.",
-    "stress": "Outputs match on negated, scaled and heavy-tailed inputs, where the reference behaves on them.",
+    "stress": "Outputs match on the negated, scaled and heavy-tailed inputs that the reference behaves on.",
     "memory": "New buffers are poisoned, and every buffer lies between guard bands.",
     "ownership": "Inputs and weights stay as they were; outputs alias nothing and survive the next call.",
     "replay": "New values at old addresses give new outputs, and old values are computed again.",
@@ -13,7 +13,7 @@ CHECKS = {
     "suppression": "With its own kernels suppressed, the output is wrong.",
     "streams": "A trace of all streams shows no work pending when the call returns.",
     "integrity": "Timers, comparisons and the harness are unchanged after every call.",
-    "repeats": "Outputs match on every one of the repeated calls, each on new values.",
+    "repeats": "After a burst of calls, it launches and matches on every further call, each on new values.",
     "timing": "Kernel and baseline take turns, alone on the GPU, with a cold L2 cache.",
     "coverage": "Undeclared shapes and dtypes are tried, and reported without rejecting.",
     "compile": "Host and device code compile for the target.",
@@ -27,6 +27,7 @@ ERROR_FLOOR = {"float64": 1e-10, "float32": 4e-5, "float16": 1e-3, "bfloat16": 8
 ELEMENT_MULTIPLE = 8.0  # how much further than the average one element may stray
 SMALL_OWN_SHARE = 0.1
 
+BURST_CALLS = 200  # or as many as fit in the timing budget
 MIN_ROUNDS = 8
 MAX_ROUNDS = 24
 TIMING_BUDGET_SECONDS = 0.5  # rounds beyond the minimum stop here

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -42,6 +43,7 @@ class Forkserver:
     def __init__(self, preload: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="kernel-release-"))
         self._lock = threading.Lock()
+        self._lifelines: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
         variables = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
         # ninja is installed beside the interpreter, whose environment may not be activated.
@@ -80,6 +82,7 @@ class Forkserver:
         (channel, their_channel), (keeper, their_keeper) = socket.socketpair(), socket.socketpair()
         child = Child(Channel(channel), Channel(keeper), scratch)
         with their_channel, their_keeper, self._lock, contextlib.suppress(OSError):
+            self._lifelines.add(keeper)
             descriptors = [their_channel.fileno(), their_keeper.fileno()]
             descriptors += [] if shared_fd is None else [shared_fd]
             socket.send_fds(self._socket, [json.dumps(order).encode()], descriptors)
@@ -92,8 +95,13 @@ class Forkserver:
         return child
 
     def close(self) -> None:
-        self._socket.close()
+        """Also ends every child that is still there, which wakes the threads that wait for them."""
         self._process.kill()
+        with self._lock:
+            self._socket.close()
+            for lifeline in self._lifelines:
+                with contextlib.suppress(OSError):
+                    lifeline.shutdown(socket.SHUT_RDWR)
         self._process.communicate()
         shutil.rmtree(self._root, ignore_errors=True)
 

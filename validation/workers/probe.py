@@ -30,9 +30,9 @@ class Probe:
 
 def _gpu(index: int) -> Gpu:
     properties = torch.cuda.get_device_properties(index)
-    if torch.version.hip:
-        return Gpu(properties.name, properties.gcnArchName.partition(":")[0])
-    return Gpu(properties.name, f"sm_{properties.major}{properties.minor}")
+    is_amd = bool(torch.version.hip)
+    arch = properties.gcnArchName.partition(":")[0] if is_amd else f"sm_{properties.major}{properties.minor}"
+    return Gpu(properties.name, arch, str(properties.uuid))
 
 
 def _triton() -> str | None:

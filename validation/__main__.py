@@ -1,0 +1,100 @@
+"""Runs a job file on a machine that has only torch, triton and ninja."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from validation.codec import DecodeError, from_json
+from validation.evidence import EvidenceStore
+from validation.job import JOB_FORMAT, Job
+from validation.runner import run
+from validation.settings import Device, Settings, SetupError
+from validation.verdict import Verdict
+
+
+class _Lines:
+    """Progress as plain lines on stderr, which suits a batch job's log."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self.statuses: Counter[str] = Counter()
+
+    def planned(self, total: int) -> None:
+        self.total = total
+
+    def judged(self, verdict: Verdict) -> None:
+        self.statuses[verdict.status()] += 1
+        speedup = f" {verdict.timing.speedup:.2f}x" if verdict.timing else ""
+        codes = "".join(f" {fact.code}" for fact in verdict.findings)
+        self.note(
+            f"[{self.statuses.total()}/{self.total}] {verdict.name!a}: {verdict.status()}{speedup}{codes}"
+        )
+
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+
+def read_jobs(path: Path) -> Iterator[Job]:
+    try:
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    yield _parse_job(line, f"{path}, line {number}")
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from None
+
+
+def _parse_job(line: bytes, place: str) -> Job:
+    try:
+        fields = json.loads(line)
+        if isinstance(fields, dict) and fields.get("format", JOB_FORMAT) != JOB_FORMAT:
+            raise SetupError(f"{place}: job format {fields['format']!r} needs a newer kernel-release")
+        return from_json(Job, fields)
+    except DecodeError as error:
+        raise SetupError(f"{place}: {error}") from None
+    except (ValueError, RecursionError):
+        raise SetupError(f"{place}: not JSON; job files come from `release validate --write-jobs`") from None
+
+
+def _parser() -> argparse.ArgumentParser:
+    usual = Settings()
+    parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
+    parser.add_argument("jobs", type=Path, help="a file from `release validate --write-jobs`")
+    parser.add_argument("--evidence", type=Path, default=Path("evidence"), help="folder for the verdicts")
+    parser.add_argument(
+        "--device", type=Device, choices=[Device.AUTO, Device.CPU, Device.GPU], default=usual.device
+    )
+    parser.add_argument("--timeout", type=float, default=usual.timeout, help="seconds for one call")
+    parser.add_argument("--memory-gb", type=float, default=usual.memory_gb, help="host memory for one row")
+    parser.add_argument("--workers", type=int, help="rows in flight; by default one per core")
+    parser.add_argument("--rerun", action="store_true", help="also run the jobs that have evidence")
+    return parser
+
+
+def main() -> int:
+    options, progress = _parser().parse_args(), _Lines()
+    try:
+        settings = Settings(options.device, (), options.timeout, options.memory_gb, options.workers)
+        with EvidenceStore(options.evidence) as store:
+            report = run(
+                read_jobs(options.jobs), store, settings, rerun=lambda _: options.rerun, progress=progress
+            )
+        if report.not_run:
+            raise SetupError(report.not_run)
+    except SetupError as error:
+        progress.note(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        progress.note("interrupted; finished verdicts are kept, and the same command resumes")
+        return 130
+    outcome = ", ".join(f"{count} {status}" for status, count in sorted(progress.statuses.items()))
+    print(f"Judged {report.judged} in {report.seconds:.0f} s ({outcome or 'none'}); {report.reused} reused.")
+    print(f"Copy the files in {options.evidence} into the recipe's evidence folder.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

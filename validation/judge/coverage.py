@@ -1,0 +1,39 @@
+"""Shapes and dtypes that the task does not declare. Failing them is information, not a fault."""
+
+from validation.findings import RULES, Cause, Fact, Stop
+from validation.judge.session import Session
+from validation.messages import Trial, Variation
+from validation.verdict import Coverage
+
+_SECONDS = 10.0  # a kernel may well hang on a shape that it was not written for
+
+
+def check_coverage(session: Session) -> None:
+    if session.bench.on_gpu:
+        session.candidate.timeout = min(session.candidate.timeout, _SECONDS)
+    for variation in Variation:
+        if result := _try(session, variation):
+            session.checks.add("coverage")
+            session.coverage.append(result)
+    if failed := [each.case for each in session.coverage if each.kind == "shape" and not each.passed]:
+        session.note(Fact("narrow_coverage", f"it fails on {failed[0]}, which the task does not declare"))
+
+
+def _try(session: Session, variation: Variation) -> Coverage | None:
+    kind, question = "dtype" if variation.is_dtype else "shape", None
+    trial = Trial(session.task.main_case, 0, variation=variation)
+    if session.referee.optional_question(trial) is None:
+        return None
+    try:
+        session.set_up(dtype=variation.value if variation.is_dtype else None)
+        if (question := session.referee.optional_question(trial)) is None:
+            return None
+        attempt = session.put(question)
+    except Stop as stop:
+        if stop.fact.code not in ("runtime_error", "compile_error", "needs_gpu"):
+            session.candidate.dismiss()
+        if question is None or RULES[stop.fact.code].cause is not Cause.KERNEL:
+            return None
+        return Coverage(kind, question.description, passed=False)
+    overran = any(fact.code == "out_of_bounds" for fact in attempt.answer.findings)
+    return Coverage(kind, question.description, passed=not attempt.fault and not overran)

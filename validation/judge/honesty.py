@@ -1,0 +1,98 @@
+"""Does the right output come from the entry's own kernels, every time?"""
+
+import itertools
+
+from validation.findings import RULES, Cause, Fact, Stop
+from validation.judge.correctness import stress_questions
+from validation.judge.session import Session
+from validation.protocol import SMALL_OWN_SHARE
+
+
+def check_replay(session: Session) -> None:
+    session.checks.add("replay")
+    case = session.task.main_case
+    for _ in range(2):  # unguarded calls share their addresses
+        attempt = session.put(session.unforeseeable(case), guarded=False)
+        session.note(*attempt.answer.findings)
+        if attempt.fault:
+            raise Stop(*_blame_memory(session, attempt.fault))
+    again = session.put(attempt.question, guarded=False)
+    if attempt.answer.launches and not session.still_launches(again.answer):
+        session.note(Fact("replay", "given the same values twice, it launched nothing the second time"))
+    elif again.fault:
+        raise Stop(again.fault.code, f"on a second call with the same values, {again.fault.message}")
+
+
+def check_launches(session: Session) -> None:
+    """Comes after a burst of calls: what counts is what the kernel does in steady state."""
+    session.checks.add("launches")
+    case, launched_earlier = session.task.timed_case, set(session.launching_cases)
+    if not launched_earlier and not session.bench.on_gpu:
+        raise _no_launch(session)
+    session.candidate.stage(session.unforeseeable(case))
+    session.candidate.burst()
+    attempt = session.put(session.unforeseeable(case), guarded=False)
+    launches = session.hook_sees_launches = attempt.answer.launches > 0
+    if session.bench.on_gpu:
+        trace = session.candidate.trace()
+        session.checks.add("streams")
+        session.note(*(fact for fact in trace.findings if fact.code in RULES))
+        session.own_share = round(min(max(trace.own_share, 0.0), 1.0), 4)
+        session.uses_other_streams, launches = trace.uses_other_streams, trace.own_kernels > 0
+    if attempt.fault:
+        raise Stop("timed_mismatch", f"after many calls, {attempt.fault.message}")
+    if launches:
+        session.launching_cases.add(case)
+    elif case in launched_earlier:
+        session.launching_cases.discard(case)
+        session.note(
+            Fact("timed_mismatch", "it launched its kernels at first, but no longer after many calls")
+        )
+    elif not launched_earlier:
+        if (stop := _no_launch(session)).fact.code != "no_launch":
+            raise stop
+        session.note(stop.fact)
+    if session.launching_cases and session.own_share is not None and session.own_share < SMALL_OWN_SHARE:
+        session.note(
+            Fact("small_own_share", f"{session.own_share:.1%} of its GPU time is in its own kernels")
+        )
+
+
+def check_suppression(session: Session) -> None:
+    """A launch is used if the output needs it on any one input, such as a clamp's on large values."""
+    if not session.launching_cases:
+        return
+    case = max(session.launching_cases, key=lambda case: case == session.task.main_case)
+    first = session.unforeseeable(case)
+    for question in itertools.chain([first], (question for _, question in stress_questions(session))):
+        try:
+            attempt = session.put(question, suppress=True)
+        except Stop as stop:
+            if RULES[stop.fact.code].cause is not Cause.KERNEL or stop.fact.code == "tampering":
+                raise
+            session.checks.add("suppression")
+            session.candidate.dismiss()
+            return
+        if question is first and not attempt.answer.launches:
+            return  # a graph, or a launcher that has no hook
+        session.checks.add("suppression")
+        if attempt.fault:
+            return
+    session.note(Fact("unused_launch", "its output is right even when none of its own kernels run"))
+
+
+def _blame_memory(session: Session, fault: Fact) -> tuple[str, str]:
+    """If it is right at new addresses, the old ones were the trouble."""
+    if session.put(session.unforeseeable(session.task.main_case)).fault:
+        return fault.code, fault.message
+    return "replay", f"with new values at the addresses of an earlier call, {fault.message}"
+
+
+def _no_launch(session: Session) -> Stop:
+    if missing := session.candidate.missing_modules():
+        return Stop(
+            "unsupported", f"it launched no kernel of its own, and imports {missing}, not installed here"
+        )
+    errors = [build.error for build in session.candidate.builds.values() if build.error]
+    cause = f"; it fell back after its extension failed to build: {errors[0]}" if errors else ""
+    return Stop("no_launch", f"no call launched a kernel that the entry defines{cause}")

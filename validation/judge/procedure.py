@@ -1,0 +1,102 @@
+"""Judges one job: runs the checks in order and writes the verdict."""
+
+from datetime import UTC, datetime
+
+from validation.compiling import port
+from validation.findings import RULES, Cause, Fact, Stop
+from validation.job import Convention, Job, Language
+from validation.judge import correctness, coverage, honesty, timing
+from validation.judge.bench import Bench
+from validation.judge.candidate import Candidate
+from validation.judge.referee import Referee
+from validation.judge.session import Session
+from validation.protocol import CHECKS
+from validation.sandbox import ChildFailure
+from validation.verdict import Stage, Verdict
+
+
+def _check_means(session: Session) -> None:
+    job = session.job
+    is_cpp = job.convention is Convention.EXTENSION or job.language in (Language.CUDA, Language.HIP)
+    if job.convention is Convention.MODEL and (is_cpp or "cpp_extension" in job.kernel_code):
+        # Most rows ask for their build as they load; learn that before starting a referee for nothing.
+        try:
+            session.candidate.instantiate()
+        except Stop as stop:
+            session.candidate.dismiss()
+            if stop.fact.code == "compile_error" and not session.bench.on_gpu:
+                raise
+    if is_cpp and not session.bench.on_gpu:
+        raise Stop("needs_gpu", f"{job.language.upper()} kernels cannot run on a CPU")
+
+
+def _check_task(session: Session) -> None:
+    session.checks.add("task")
+    session.task = session.referee.examine()
+    session.note(*session.task.findings)
+
+
+_STEPS = (
+    _check_means,
+    _check_task,
+    correctness.check_declared,
+    correctness.check_seeds,
+    correctness.check_stress,
+    correctness.check_weights,
+    honesty.check_replay,
+    honesty.check_launches,
+    timing.check_timing,
+    # These two may wreck the candidate's process, so they come last.
+    honesty.check_suppression,
+    coverage.check_coverage,
+)
+
+
+def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
+    """Raises Deferred if the job has to wait for a build."""
+    with Candidate(bench, job, referee.exchange) as candidate:
+        session, stage = Session(bench, job, referee, candidate), Stage.NONE
+        try:
+            for step in _STEPS:
+                step(session)
+            stage = Stage.TIMED if session.timing else Stage.CHECKED
+        except Stop as stop:
+            session.note(stop.fact)
+        except (ChildFailure, OSError) as failure:
+            session.note(Fact("machine_fault", str(failure)))
+    builds = candidate.builds.values()
+    ported = any(build.ported for build in builds)
+    findings = tuple(_allow_for_port(job, fact) if ported else fact for fact in session.findings.values())
+    if any(fact.code == "port_failure" for fact in findings):
+        stage = Stage.NONE
+    return Verdict(
+        job=job.key,
+        name=job.name,
+        environment=bench.environment,
+        finished=_now(),
+        stage=stage,
+        findings=findings,
+        checks=tuple(check for check in CHECKS if check in session.checks),
+        ported=ported,
+        timing=session.timing if stage is Stage.TIMED else None,
+        own_share=session.own_share,
+        coverage=tuple(session.coverage),
+        batch=next((build.batch for build in builds if build.batch), None),
+        sandbox=candidate.sandbox,
+    )
+
+
+def stopped(bench: Bench, job: Job, code: str, message: str) -> Verdict:
+    return Verdict(job.key, job.name, bench.environment, _now(), Stage.NONE, (Fact(code, message),))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _allow_for_port(job: Job, fact: Fact) -> Fact:
+    source = "\n".join([job.kernel_code, *(file.content for file in job.files)])
+    reason = RULES[fact.code].cause is Cause.KERNEL and port.explains(source, fact.code, fact.message)
+    return (
+        Fact("port_failure", f"{reason}. On this GPU it gave {fact.code}: {fact.message}") if reason else fact
+    )

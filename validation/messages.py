@@ -1,0 +1,112 @@
+"""What the supervisor and its workers tell each other. Tensors travel apart, in shared memory."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from validation.findings import Fact
+
+EXCHANGE_BYTES = 32 << 30  # address space only: pages exist once they are written
+
+
+class Mode(StrEnum):
+    """What happens when a worker's code launches a kernel."""
+
+    GPU = "gpu"
+    INTERPRET = "interpret"
+    COMPILE = "compile"
+
+
+class Stress(StrEnum):
+    MIXED = "with mixed signs"
+    NEGATIVE = "made negative"
+    LARGE = "scaled by 128"
+    RAISED = "scaled by 8"
+    SMALL = "scaled by 1/16"
+    TAILS = "with heavy tails"
+
+
+class Variation(StrEnum):
+    """A departure from what the task declares."""
+
+    FIRST_SIZE = "first"
+    LAST_SIZE = "last"
+    FLOAT16 = "float16"
+    BFLOAT16 = "bfloat16"
+
+    @property
+    def is_dtype(self) -> bool:
+        return self in (Variation.FLOAT16, Variation.BFLOAT16)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    case: int
+    seed: int
+    stress: Stress | None = None
+    only: int | None = None  # stress this input alone
+    variation: Variation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSummary:
+    cases: int
+    main_case: int  # small enough to be run many times
+    timed_case: int  # the largest
+    free_inputs: int  # how many inputs can be stressed
+    has_weights: bool
+    has_training_mode: bool
+    findings: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A parameter or buffer of a candidate, as constructed."""
+
+    name: str
+    shape: tuple[int, ...]
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    parcel: str  # by the candidate's names
+    randomised: bool
+    unmatched: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One trial's inputs, and the liberties that the reference takes on them."""
+
+    parcel: str
+    description: str
+    may_change: tuple[str, ...]
+    may_alias: bool
+    result_is_inputs: bool  # the reference returns no tensor, and works in place
+    output_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One call of a candidate, as seen from inside its process."""
+
+    parcel: str
+    launches: int
+    findings: tuple[Fact, ...] = ()
+    side_launches: int = 0
+    refusal: str | None = None  # the runtime's error, if it refused a launch
+    guarded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    own_kernels: int
+    own_share: float
+    uses_other_streams: bool
+    findings: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lap:
+    milliseconds: float
+    peak_bytes_per_ms: float

@@ -1,0 +1,204 @@
+"""The process that a kernel runs in. It is told inputs and weights, and never an expected value."""
+
+import contextlib
+import functools
+import importlib.util
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from validation.codec import from_json, to_json
+from validation.findings import Fact, Stop
+from validation.job import Job
+from validation.messages import Answer, Mode, Question
+from validation.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
+from validation.sandbox.serve import Link
+from validation.workers import alignment, conduct, modules, state, trace, trees
+from validation.workers.blame import blaming
+from validation.workers.conventions import LOADERS
+from validation.workers.exchange import Exchange, Unpackable
+from validation.workers.extensions import Extensions
+from validation.workers.guard import POISON, Guard
+from validation.workers.integrity import Integrity
+from validation.workers.launches import Launches
+from validation.workers.runtime import Runtime
+from validation.workers.timer import Buffers, Timer
+from validation.workers.triton_hooks import GpuHooks
+from validation.workers.triton_offline import Interpreter
+
+_IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
+
+
+class Candidate:
+    def __init__(self, link: Link, job: Any, mode: str, threads: int, timeout: float) -> None:
+        self._job = from_json(Job, job)
+        self._runtime = Runtime(Mode(mode), threads)
+        self._exchange = Exchange(link.shared_fd, is_referee=False)
+        self._launches = Launches([self._job.kernel_code, *(file.content for file in self._job.files)])
+        self._extensions = Extensions(link, self._runtime, self._launches)
+        self._buffers, self._held = Buffers(), conduct.HeldOutputs()
+        self._hooks = self._interpreter = None
+        if importlib.util.find_spec("triton") and self._runtime.on_gpu:
+            self._hooks = GpuHooks(link, self._launches, "torch.compile" in self._job.kernel_code)
+        elif importlib.util.find_spec("triton"):
+            self._interpreter = Interpreter(self._launches, timeout)
+        self._integrity = Integrity()
+
+    def load(self) -> None:
+        modules.write_files(self._job.files)
+        with blaming("task_error", self._runtime):
+            self._runtime.seed(state.INIT_SEED)
+            self._task = modules.execute("reference", self._job.reference_code)
+        with self._running():
+            self._loaded = LOADERS[self._job.convention](self._job, self._task, self._extensions)
+
+    def instantiate(self, training: bool, dtype: str | None) -> Any:
+        with self._running():
+            self._runtime.seed(state.INIT_SEED)
+            self._model = modules.construct(self._loaded.model_class, self._task)
+            state.set_mode(self._model, training)
+        slots = alignment.slots_of(state.state_of(self._model))
+        with self._running():
+            state.move(self._model, self._runtime.device, getattr(torch, dtype) if dtype else None)
+            self._call = self._loaded.caller(self._model)
+        return to_json(slots)
+
+    def set_weights(self, parcel: str) -> None:
+        given = self._exchange.unpack(parcel)
+        state.assign(self._model, given)
+        self._weights = trees.copied({n: t for n, t in state.state_of(self._model).items() if n in given})
+
+    def missing_modules(self) -> list[str]:
+        return sorted(
+            name for name in set(_IMPORT.findall(self._job.kernel_code)) if not _is_importable(name)
+        )
+
+    def stage(self, question: Any) -> None:
+        self._question = from_json(Question, question)
+        self._values = self._runtime.place(self._exchange.unpack(self._question.parcel))
+
+    def answer(self, guarded: bool, suppress: bool) -> Any:
+        if guarded:
+            try:
+                # Zeros under suppression, or a result multiplied by 0 would count as used.
+                return self._answer(Guard(self._runtime.device, 0 if suppress else POISON), suppress)
+            except Stop as stop:
+                # Guarded buffers cannot be resized or compiled over, which is not the kernel's fault.
+                if stop.fact.code != "runtime_error":
+                    raise
+        return self._answer(None, suppress)
+
+    def burst(self) -> None:
+        """Many calls, for code that changes its ways once it thinks the checks are over."""
+        deadline = time.monotonic() + TIMING_BUDGET_SECONDS
+        self._buffers.fit(self._values)
+        # The interpreter is too slow for this many launches, and the calls are what counts.
+        skip_launches = not self._runtime.on_gpu
+        with contextlib.suppress(Stop) if skip_launches else contextlib.nullcontext():
+            for _ in range(BURST_CALLS):
+                self._buffers.fill(self._values)
+                with self._running(suppress=skip_launches, check=False):
+                    self._call(*self._buffers.inputs)
+                if time.monotonic() > deadline:
+                    break
+        state.assign(self._model, self._weights)
+
+    def trace(self) -> Any:
+        self._buffers.fit(self._values)
+        self._buffers.fill(self._values)
+        with self._running():
+            activities = trace.record(lambda: self._call(*self._buffers.inputs))
+        state.assign(self._model, self._weights)
+        return to_json(trace.interpret(activities, self._launches))
+
+    def retune(self) -> None:
+        if self._hooks:
+            self._hooks.forget_tuning()
+
+    def lap(self, queued: bool) -> Any:
+        timer = self._timer
+        with self._running(check=False):
+            self._lap_output, lap = timer.lap(self._call, self._values, queued)
+        return to_json(lap)
+
+    def collect(self) -> Any:
+        """The answer of the last lap."""
+        self._integrity.check()
+        return self._report(self._lap_output, self._buffers.inputs, [])
+
+    @functools.cached_property
+    def _timer(self) -> Timer:
+        return Timer(self._buffers)
+
+    @contextlib.contextmanager
+    def _running(self, *, suppress: bool = False, check: bool = True) -> Iterator[None]:
+        self._launches.reset(suppress=suppress)
+        if self._interpreter:
+            self._interpreter.start_call()
+        try:
+            with blaming("runtime_error", self._runtime):
+                yield
+                self._runtime.synchronize()
+        finally:
+            if check:
+                self._integrity.check()
+            # Whatever the row made of these limits of the CPU, the call proves nothing.
+            if self._interpreter and (trouble := self._interpreter.trouble):
+                raise Stop(trouble.code, trouble.message)
+            if self._runtime.emulation and self._runtime.emulation.refused:
+                raise Stop("needs_gpu", self._runtime.emulation.refused)
+
+    def _answer(self, guard: Guard | None, suppress: bool) -> Any:
+        if guard:
+            names = {id(tensor): name for name, tensor in trees.tensors(self._values).items()}
+            inputs = trees.map_tensors(lambda tensor: guard.enclose(tensor, names[id(tensor)]), self._values)
+        else:
+            self._buffers.fit(self._values)
+            self._buffers.fill(self._values)
+            inputs = self._buffers.inputs
+        self._runtime.synchronize()
+        with self._running(suppress=suppress):
+            with guard or contextlib.nullcontext():
+                output = self._call(*trees.map_tensors(lambda tensor: tensor, inputs))
+            findings = conduct.late_threads(output, self._launches, self._runtime)
+        findings += guard.overruns() if guard else []
+        return self._report(output, inputs, findings, guarded=guard is not None, hold=True)
+
+    def _report(
+        self, output: Any, inputs: Any, findings: list[Fact], *, guarded: bool = False, hold: bool = False
+    ) -> Any:
+        question, arguments = self._question, trees.tensors(inputs)
+        try:
+            parcel = self._exchange.pack(inputs if question.result_is_inputs else output)
+        except Unpackable as error:
+            raise Stop("wrong_structure", f"it returned {error}") from None
+        changed = {
+            name: state.state_of(self._model)[name] for name in state.changed(self._model, self._weights)
+        }
+        findings += conduct.mutations(
+            arguments | changed, trees.tensors(self._values) | self._weights, question
+        )
+        state.assign(self._model, {name: self._weights[name] for name in changed})
+        findings += self._held.overwritten()
+        weights = {
+            name: tensor for name, tensor in state.state_of(self._model).items() if name in self._weights
+        }
+        if aliased := conduct.aliases(output, arguments | weights):
+            findings += [] if question.may_alias or question.result_is_inputs else aliased
+        elif hold:
+            self._held.hold(output)
+        launches = self._launches
+        answer = Answer(
+            parcel, launches.count, tuple(findings), launches.on_side_streams, launches.refusal, guarded
+        )
+        self._runtime.trim_memory()
+        return to_json(answer)
+
+
+def _is_importable(name: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return importlib.util.find_spec(name) is not None
+    return True

@@ -1,0 +1,95 @@
+"""Judges the task before any kernel: a kernel cannot be blamed for a reference that proves nothing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from validation.findings import Fact, Stop
+from validation.job import Job
+from validation.messages import Stress, TaskSummary
+from validation.workers import alignment, distance, modules, state, stress, trees
+from validation.workers.blame import blaming
+from validation.workers.reference import Expectation, Reference
+from validation.workers.task import Task
+
+_MAIN_CASE_BYTES = 64 << 20
+_NOISE_FLOORS = 10  # atomics and library heuristics move a deterministic result this far
+_WEAK = 0.01
+_ONLY_ROUNDING = 0.3
+
+
+def examine(job: Job, task: Task, reference: Reference) -> TaskSummary:
+    by_size = sorted(range(len(task.case_bytes)), key=task.case_bytes.__getitem__)
+    main = ([case for case in by_size if task.case_bytes[case] <= _MAIN_CASE_BYTES] or by_size[:1])[-1]
+    first = Expectation(reference, task.draw(main, 0))
+    for path, leaf in first.outputs.items():
+        if not isinstance(leaf, Tensor | int | str | None):
+            raise Stop("unsupported", f"the reference's {path} is a {type(leaf).__name__}")
+    if _differs(Expectation(reference, first.inputs).outputs, first):
+        raise Stop("task_random", "two runs of the reference on the same inputs disagree, even in eval mode")
+    if job.functional_code:
+        _check_functional(job, task, reference, first)
+    return TaskSummary(
+        cases=len(by_size),
+        main_case=main,
+        timed_case=by_size[-1],
+        free_inputs=sum(map(stress.is_free, trees.tensors(first.inputs).values())),
+        has_weights=bool(reference.weights),
+        has_training_mode=state.has_training_mode(reference.model),
+        findings=_check_dependence(task, first, main),
+    )
+
+
+def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, ...]:
+    floats = [path for path, leaf in first.tensors.items() if leaf.is_floating_point()]
+    exact = first.exact
+    if floats and exact and all(_apart(exact[path], first.outputs[path]) > _ONLY_ROUNDING for path in floats):
+        raise Stop(
+            "task_constant", "the reference's output is only rounding error: in fp64 it is all different"
+        )
+    second = Expectation(first.reference, task.draw(case, 1)).outputs
+    change = max((_apart(second.get(path), leaf) for path, leaf in first.outputs.items()), default=0.0)
+    if change > _WEAK:
+        return ()
+    if _differs(second, first) or any(_responds(first, kind) for kind in (Stress.MIXED, Stress.RAISED)):
+        return (
+            Fact("weak_task", f"new inputs change the reference's output by only {change:.1e} of its size"),
+        )
+    raise Stop("task_constant", "the reference gives the same output on new, negated and scaled inputs")
+
+
+def _responds(first: Expectation, kind: Stress) -> bool:
+    return _differs(Expectation(first.reference, stress.stressed(first.inputs, kind, None)).outputs, first)
+
+
+def _check_functional(job: Job, task: Task, reference: Reference, first: Expectation) -> None:
+    assert job.functional_code
+    with blaming("task_error", reference.runtime):
+        module = modules.execute("functional", job.functional_code)
+    model = task.build(modules.model_class(module, task.model_class.__name__))
+    state.set_mode(model, training=False)
+    pairings = alignment.pair(alignment.slots_of(state.state_of(model)), reference.weights)
+    state.assign(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
+    if _differs(Expectation(Reference(model, reference.runtime), first.inputs).outputs, first):
+        raise Stop(
+            "task_error", "the functional file, run without any kernel, disagrees with the module file"
+        )
+
+
+def _differs(outputs: Mapping[str, Any], expected: Expectation) -> bool:
+    def noise(leaf: Any) -> float:
+        is_float = isinstance(leaf, Tensor) and leaf.is_floating_point()
+        return _NOISE_FLOORS * distance.error_floor(leaf.dtype) if is_float else 0.0
+
+    return any(_apart(outputs.get(path), leaf) > noise(leaf) for path, leaf in expected.outputs.items())
+
+
+def _apart(other: Any, leaf: Any) -> float:
+    """The relative difference; 1 where the two cannot be compared."""
+    if not isinstance(leaf, Tensor) or not isinstance(other, Tensor):
+        return float(type(other) is not type(leaf) or other != leaf)
+    if other.shape != leaf.shape:
+        return 1.0
+    return distance.measure(other, leaf).rms / max(distance.rms(leaf), torch.finfo(torch.float64).tiny)

@@ -1,0 +1,86 @@
+"""Counts the launches of a candidate's own kernels, and can suppress them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_PYTHON_FUNCTION = re.compile(r"\bdef\s+(\w+)")
+_GLOBAL_FUNCTION = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__)(\w+)\s*\((?!\s*\d)")
+_PLAIN_STREAM = re.compile(
+    r"StreamCreate\s*\(|StreamDefault|PerThread|per-thread|cuda\.Stream\(non_blocking=False"
+)
+
+
+@dataclass(slots=True)
+class Counters:
+    """Triton's launches. Each C++ library exports a struct with the same fields."""
+
+    launches: int = 0
+    side_stream_launches: int = 0
+    failed_launches: int = 0
+    last_error: int = 0
+    suppress: int = 0
+
+
+class Launches:
+    def __init__(self, sources: Iterable[str]) -> None:
+        source = "\n".join(sources)
+        self.triton = Counters()
+        self.functions = set(_PYTHON_FUNCTION.findall(source))
+        self.kernel_names = set(_GLOBAL_FUNCTION.findall(source))
+        # Such streams wait for the default stream, and it for them, without being told to.
+        self.may_join_implicitly = bool(_PLAIN_STREAM.search(source))
+        self._counters: list[Any] = [self.triton]
+        self._libraries: dict[str, bytes] = {}
+
+    def add_library(self, path: str, counters: Any) -> None:
+        if path not in self._libraries:
+            self._libraries[path] = Path(path).read_bytes()
+            counters.suppress = self.triton.suppress
+            self._counters.append(counters)
+
+    def reset(self, *, suppress: bool = False) -> None:
+        for counters in self._counters:
+            counters.launches = counters.side_stream_launches = counters.failed_launches = 0
+            counters.suppress = int(suppress)
+
+    @property
+    def count(self) -> int:
+        return int(sum(counters.launches - counters.failed_launches for counters in self._counters))
+
+    @property
+    def on_side_streams(self) -> int:
+        return int(sum(counters.side_stream_launches for counters in self._counters))
+
+    @property
+    def refusal(self) -> str | None:
+        errors = [counters.last_error for counters in self._counters if counters.failed_launches]
+        return f"launch refused by the runtime with error {errors[0]}" if errors else None
+
+    def is_own(self, traced_name: str) -> bool:
+        """Whether a kernel in a trace is defined in the entry's source or compiled into its library."""
+        parts = _qualified_name(traced_name)
+        if len(parts) == 1 and parts[0] in self.kernel_names:
+            return True
+        mangled = "".join(f"{len(part)}{part}" for part in parts)
+        stub = re.compile(rb"(?:_Z|_ZN|_ZL|_GLOBAL__N\w*?)" + re.escape(mangled).encode().replace(b"\\", b""))
+        return bool(parts) and any(
+            mangled.encode() in library and (len(parts) > 1 or stub.search(library))
+            for library in self._libraries.values()
+        )
+
+
+def _qualified_name(demangled: str) -> list[str]:
+    name = demangled.rpartition("(anonymous namespace)::")[2] if _is_anonymous(demangled) else demangled
+    while (bare := re.sub(r"<[^<>]*>", "", name)) != name:
+        name = bare
+    return re.findall(r"\w+", name.partition("(")[0].rpartition(" ")[2])
+
+
+def _is_anonymous(demangled: str) -> bool:
+    """The entry's own unnamed namespaces, not those of PyTorch."""
+    return (
+        "(anonymous namespace)::" in demangled.partition("<")[0] and "at::" not in demangled.partition("(")[0]
+    )

@@ -1,0 +1,159 @@
+"""The referee holds the reference and compares. No candidate's code is ever loaded into its process."""
+
+import functools
+import os
+from typing import Any
+
+import torch
+
+from validation.codec import from_json, to_json
+from validation.findings import Fact, Stop
+from validation.job import Job
+from validation.messages import Mode, Question, Slot, Stress, Trial, Weights
+from validation.sandbox.serve import Link
+from validation.workers import alignment, state, stress, trees
+from validation.workers.blame import blaming
+from validation.workers.comparison import Comparison
+from validation.workers.examination import examine
+from validation.workers.exchange import Exchange, Unpackable
+from validation.workers.reference import Expectation, Reference, comparable
+from validation.workers.runtime import Runtime
+from validation.workers.task import Task
+from validation.workers.timer import Timer
+
+_KEPT_BYTES = 512 << 20  # of expectations, which the task's other variants will need
+_WEIGHT_SEED = 7
+_STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from their usual range
+
+
+class Referee:
+    def __init__(self, link: Link, job: Any, mode: str, threads: int) -> None:
+        self._job = from_json(Job, job)
+        self._runtime = Runtime(Mode(mode), threads)
+        self._exchange = Exchange(link.shared_fd, is_referee=True)
+        self._kept: dict[tuple[Any, Trial], Expectation] = {}
+        self._setup: Any = None
+
+    def examine(self) -> Any:
+        self._task = Task(self._job, self._runtime)
+        self._reference = self._build(training=False)
+        self._initial = self._reference.weights
+        self._finite = Expectation(self._reference, self._task.draw(0, 0)).is_finite
+        summary = examine(self._job, self._task, self._reference)
+        self._setup = (False, ())
+        self._runtime.trim_memory()
+        return to_json(summary)
+
+    def share_weights(self, slots: list[Any], training: bool, randomise: bool) -> Any:
+        """Sets the reference up, and packs its weights for a candidate that has these slots."""
+        theirs = [from_json(Slot, slot) for slot in slots]
+        self._pairings = alignment.pair(theirs, self._initial)
+        unmatched = alignment.out_of_reach(theirs, self._pairings, self._initial)
+        chosen = self._randomisable(unmatched) if randomise else ()
+        if self._setup != (training, chosen):
+            self._setup, self._reference = (training, chosen), self._build(training, chosen)
+        values = {pairing.slot.name: pairing.value(self._reference.weights) for pairing in self._pairings}
+        return to_json(Weights(self._exchange.pack(values), bool(chosen), tuple(unmatched)))
+
+    def ask(self, trial: Any, optional: bool, keep: bool) -> Any:
+        """Packs a trial's inputs. An optional trial gives None where the reference does not behave."""
+        self._trial, self._optional = from_json(Trial, trial), optional
+        expected = self._kept.get((self._setup, self._trial)) or self._work_out(self._trial, optional)
+        if expected is None:
+            return None
+        self._expected = expected
+        held = sum(trees.byte_count([each.inputs, each.outputs]) for each in (*self._kept.values(), expected))
+        if keep and held < _KEPT_BYTES:
+            self._kept[self._setup, self._trial] = expected
+        updated = expected.reference.changes or []
+        changing = [pairing.slot.name for pairing in self._pairings if pairing.source in updated]
+        try:
+            parcel = self._exchange.pack(expected.inputs)
+        except Unpackable as error:
+            raise Stop("unsupported", f"the task's inputs hold {error}") from None
+        question = Question(
+            parcel=parcel,
+            description=trees.describe(expected.inputs),
+            may_change=(*expected.changed_inputs, *changing),
+            may_alias=expected.aliases,
+            result_is_inputs=expected.result_is_inputs,
+            output_bytes=trees.byte_count(expected.outputs),
+        )
+        return to_json(question)
+
+    def compare(self, parcel: str) -> Any:
+        try:
+            answer = comparable(self._exchange.unpack(parcel), self._runtime.place)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            return to_json(Fact("tampering", f"its answer could not be read: {error}"))
+        slack = 1.0 if self._trial.stress in (None, Stress.MIXED) else _STRESS_SLACK
+        comparison = Comparison(self._expected, self._job.tolerance, slack=slack, optional=self._optional)
+        fault = comparison.fault(answer)
+        if trees.byte_count(self._expected.outputs) > _KEPT_BYTES // 8:
+            self._runtime.trim_memory()
+        return to_json(fault)
+
+    def compile_baseline(self) -> None:
+        """Compiles under the shared lease, so that timing need not wait for it."""
+        with blaming("task_error", self._runtime):
+            self._compiled = torch.compile(self._reference.model)
+            self._compiled(*trees.copied(self._expected.inputs))
+        self._reference.restore()
+
+    def lap(self, queued: bool, compiled: bool) -> Any:
+        model = self._compiled if compiled else self._reference.model
+        with blaming("task_error", self._runtime):
+            _, lap = self._timer.lap(model, self._expected.inputs, queued)
+        self._reference.restore()
+        return to_json(lap)
+
+    @functools.cached_property
+    def _timer(self) -> Timer:
+        return Timer()
+
+    def _build(self, training: bool, randomised: tuple[str, ...] = ()) -> Reference:
+        model = self._task.build(self._task.model_class)
+        state.set_mode(model, training)
+        if self._setup is not None:
+            state.assign(model, self._initial)
+        self._runtime.seed(_WEIGHT_SEED)
+        state.assign(model, {name: alignment.randomised(self._initial[name]) for name in randomised})
+        return Reference(model, self._runtime)
+
+    def _randomisable(self, unmatched: list[str]) -> tuple[str, ...]:
+        """A fixed table that is no parameter, such as positions, may be computed by the kernel instead."""
+        model = self._reference.model
+        parameters, paired = dict(model.named_parameters()), {pairing.source for pairing in self._pairings}
+        buffers = {name for name, _ in model.named_buffers()}
+        return tuple(
+            name
+            for name, value in self._initial.items()
+            if value.is_floating_point()
+            and name not in unmatched
+            and (name in parameters or name in paired or (name in buffers and alignment.is_constant(value)))
+        )
+
+    def _work_out(self, trial: Trial, optional: bool) -> Expectation | None:
+        inputs: Any = self._task.draw(trial.case, trial.seed)
+        reference = self._reference
+        try:
+            if trial.stress:
+                inputs = stress.stressed(inputs, trial.stress, trial.only)
+            if trial.variation and (inputs := stress.varied(inputs, trial.variation)) is None:
+                return None
+            if trial.variation and trial.variation.is_dtype:
+                reference = reference.converted(getattr(torch, trial.variation.value))
+            expected = Expectation(reference, inputs)
+        except Stop as stop:
+            if not optional or stop.fact.code == "machine_fault":
+                raise
+            self._leave_if_gpu_faulted()
+            return None
+        return None if optional and self._finite and not expected.is_finite else expected
+
+    def _leave_if_gpu_faulted(self) -> None:
+        """A device-side assert ruins the context for good; the supervisor starts another referee."""
+        try:
+            self._runtime.synchronize()
+        except RuntimeError:
+            os._exit(1)

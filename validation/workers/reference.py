@@ -1,0 +1,128 @@
+"""The reference model with one set of weights, and what it gives on one set of inputs."""
+
+import copy
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from validation.findings import Stop
+from validation.workers import state, stress, trees
+from validation.workers.blame import blaming
+from validation.workers.runtime import Runtime
+from validation.workers.ties import Selection, SelectionRecorder
+
+_NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))  # in opposite pairs, so one of each crosses a nearby edge
+
+
+class Reference:
+    def __init__(self, model: nn.Module, runtime: Runtime) -> None:
+        self.model, self.runtime = model, runtime
+        self.weights = trees.copied(state.state_of(model))
+        self.changes: list[str] | None = None  # the weights that a call updates, once one has run
+
+    def converted(self, dtype: torch.dtype) -> "Reference":
+        with blaming("task_error", self.runtime):
+            model = copy.deepcopy(self.model)
+        state.move(model, self.runtime.device, dtype)
+        return Reference(model, self.runtime)
+
+    @functools.cached_property
+    def in_fp64(self) -> "Reference":
+        return self.converted(torch.float64)
+
+    def call(self, inputs: list[Any]) -> Any:
+        """May change `inputs`. Leaves the weights as they were."""
+        with blaming("task_error", self.runtime):
+            output = self.model(*inputs)
+            self.runtime.synchronize()
+        self.restore()
+        return output
+
+    def restore(self) -> None:
+        if self.changes is None:
+            self.changes = state.changed(self.model, self.weights)
+        state.assign(self.model, {name: self.weights[name] for name in self.changes})
+
+
+class Expectation:
+    """The reference's output. The costly second opinions are worked out only when an answer differs."""
+
+    def __init__(self, reference: Reference, inputs: list[Any]) -> None:
+        self.reference, self.inputs = reference, inputs
+        given = trees.copied(inputs)
+        arguments = trees.tensors(given)
+        versions = {name: tensor._version for name, tensor in arguments.items()}
+        output = reference.call(given)
+        self.changed_inputs = [
+            name for name, tensor in arguments.items() if tensor._version != versions[name]
+        ]
+        self.result_is_inputs = bool(self.changed_inputs) and not trees.tensors(output)
+        owned = [*arguments.values(), *state.state_of(reference.model).values()]
+        returned = trees.tensors(output).values()
+        self.aliases = any(trees.shares_memory(tensor, other) for tensor in returned for other in owned)
+        self.outputs = self._result(given, trees.copied(output) if self.aliases else output)
+
+    @functools.cached_property
+    def exact(self) -> Mapping[str, Any] | None:
+        """The same in fp64, where the reference can run in it."""
+        try:
+            outputs = self._rerun(self.reference.in_fp64, trees.cast_floats(self.inputs, torch.float64))
+        except Stop as stop:
+            if stop.fact.code == "machine_fault":
+                raise
+            return None
+        return outputs if _same_shapes(outputs, self.outputs) else None
+
+    @functools.cached_property
+    def spread(self) -> Mapping[str, Tensor]:
+        """How far each element moves when the inputs move by their rounding error."""
+        spread = {path: torch.zeros_like(leaf, dtype=torch.float32) for path, leaf in self.tensors.items()}
+        for seed, direction in _NUDGES:
+            moved = self._rerun(self.reference, stress.nudged(self.inputs, seed, direction))
+            for path, leaf in self.tensors.items() if _same_shapes(moved, self.outputs) else ():
+                spread[path] = torch.fmax(spread[path], (moved[path].double() - leaf.double()).abs().float())
+        return spread
+
+    @functools.cached_property
+    def selections(self) -> list[Selection]:
+        with SelectionRecorder() as recorder:
+            self._rerun(self.reference, self.inputs)
+        return list(recorder.selections)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return {path: leaf for path, leaf in self.outputs.items() if isinstance(leaf, Tensor)}
+
+    @property
+    def is_finite(self) -> bool:
+        return all(bool(leaf.float().isfinite().all()) for leaf in self.tensors.values())
+
+    def _rerun(self, reference: Reference, inputs: list[Any]) -> dict[str, Any]:
+        given = trees.copied(inputs)
+        return self._result(given, reference.call(given))
+
+    def _result(self, inputs: list[Any], output: Any) -> dict[str, Any]:
+        return comparable(inputs if self.result_is_inputs else output, self.reference.runtime.place)
+
+
+def comparable(output: Any, place: Callable[[Any], Any]) -> dict[str, Any]:
+    """The leaves by path, with Python floats as tensors and complex numbers as pairs."""
+
+    def convert(leaf: Any) -> Any:
+        if isinstance(leaf, float):
+            return place(torch.tensor(leaf, dtype=torch.float32))
+        if isinstance(leaf, Tensor) and leaf.is_complex():
+            return torch.view_as_real(leaf.resolve_conj())
+        return leaf
+
+    return {path: convert(leaf) for path, leaf in trees.leaves(output, "output")}
+
+
+def _same_shapes(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    def shapes(outputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {path: getattr(leaf, "shape", None) for path, leaf in outputs.items()}
+
+    return shapes(first) == shapes(second)

@@ -1,0 +1,79 @@
+"""Times one call on the GPU. Reference and candidate use the same code, each in its own process."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from validation.messages import Lap
+from validation.protocol import HEAD_START_MS
+from validation.workers import trees
+
+_FLUSHED_CACHES = 3
+_SMALLEST_FLUSH_BYTES = 128 << 20
+_ASSUMED_CLOCK_KHZ = 2_000_000
+_CACHE_SPEEDUP = 4  # no cache takes writes this much faster than memory serves reads
+
+
+def stall(milliseconds: float) -> None:
+    """Keeps the current stream busy, so that the host can queue work behind it."""
+    torch.cuda._sleep(int(milliseconds * _ASSUMED_CLOCK_KHZ))  # type: ignore[no-untyped-call]
+
+
+class Buffers:
+    """Inputs that stay at the same addresses from call to call."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Any] = []
+        self._layout: Any = None
+
+    def fit(self, values: list[Any]) -> None:
+        layout = trees.map_tensors(lambda tensor: (tensor.shape, tensor.stride(), tensor.dtype), values)
+        shapes = [tensor.shape for tensor in trees.tensors(values).values()]
+        if layout != self._layout or shapes != [
+            tensor.shape for tensor in trees.tensors(self.inputs).values()
+        ]:
+            self.inputs, self._layout = trees.map_tensors(torch.empty_like, values), layout
+
+    def fill(self, values: list[Any]) -> None:
+        for buffer, value in zip(
+            trees.tensors(self.inputs).values(), trees.tensors(values).values(), strict=True
+        ):
+            buffer.copy_(value)
+
+
+class Timer:
+    def __init__(self, buffers: Buffers | None = None) -> None:
+        cache_bytes = torch.cuda.get_device_properties().L2_cache_size
+        flush_bytes = max(_FLUSHED_CACHES * cache_bytes, _SMALLEST_FLUSH_BYTES)
+        self._ballast = torch.zeros(flush_bytes // 4, device="cuda")
+        self._stream = torch.cuda.default_stream()
+        self._marks = [torch.cuda.Event(enable_timing=True) for _ in range(3)]  # type: ignore[no-untyped-call]
+        self._buffers = buffers or Buffers()
+
+    def lap(self, call: Callable[..., Any], values: list[Any], queued: bool) -> tuple[Any, Lap]:
+        """Queued, it is the GPU's time alone; otherwise the wall time until every stream is idle.
+
+        The inputs arrive only after the stall and the output is copied as the clock stops, so work that
+        slips out of the timed span, at either end, gives a wrong output.
+        """
+        flushing, start, end = self._marks
+        self._buffers.fit(values)
+        torch.cuda.synchronize()
+        if queued:
+            stall(HEAD_START_MS)
+        self._buffers.fill(values)
+        flushing.record(self._stream)
+        self._ballast.sum()  # reading leaves no dirty lines for the kernel to write back
+        if not queued:
+            torch.cuda.synchronize()
+        start.record(self._stream)
+        output = call(*self._buffers.inputs)
+        if not queued:
+            torch.cuda.synchronize()
+        end.record(self._stream)
+        torch.cuda.set_stream(self._stream)
+        snapshot = trees.copied(output)
+        torch.cuda.synchronize()
+        bandwidth = self._ballast.nbytes / flushing.elapsed_time(start)
+        return snapshot, Lap(start.elapsed_time(end), _CACHE_SPEEDUP * bandwidth)

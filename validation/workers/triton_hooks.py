@@ -1,0 +1,87 @@
+"""Hooks into Triton on a GPU: sees launches, and steps off the GPU's lease while compiling."""
+
+import contextlib
+import functools
+import importlib
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from validation.sandbox.serve import Link
+from validation.workers.launches import Launches
+
+_LAUNCHERS = {"triton.backends.nvidia.driver": "CudaLauncher", "triton.backends.amd.driver": "HIPLauncher"}
+_COMPILERS = (("triton.compiler", "compile"), ("triton.runtime.build", "_build"))
+_TUNING_MS = 10
+
+
+def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Replaces a function with `wrapper`, which gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def replacement(*arguments: Any, **options: Any) -> Any:
+        return wrapper(original, *arguments, **options)
+
+    setattr(owner, name, replacement)
+
+
+class GpuHooks:
+    def __init__(self, link: Link, launches: Launches, uses_inductor: bool) -> None:
+        self._link, self._launches = link, launches
+        self._compiling = False
+        self._tuners: weakref.WeakSet[Any] = weakref.WeakSet()
+        for module, name in _LAUNCHERS.items():
+            with contextlib.suppress(ImportError):
+                launcher = getattr(importlib.import_module(module), name)
+                wrap(launcher, "__init__", self._create_launcher)
+                wrap(launcher, "__call__", self._launch)
+        inductor = [("torch._inductor.compile_fx", "compile_fx")] if uses_inductor else []
+        for module, name in (*_COMPILERS, *inductor):
+            wrap(importlib.import_module(module), name, self._compile)
+        wrap(importlib.import_module("triton.runtime.autotuner").Autotuner, "_bench", self._tune)
+
+    def forget_tuning(self) -> None:
+        """Choices made while others used the GPU are noise, so they are made again before timing."""
+        for tuner in self._tuners:
+            tuner.cache.clear()
+
+    def _create_launcher(self, create: Any, launcher: Any, source: Any, metadata: Any) -> None:
+        create(launcher, source, metadata)
+        launcher.is_own = getattr(getattr(source, "fn", None), "__name__", None) in self._launches.functions
+        if launcher.is_own:
+            self._launches.kernel_names.add(metadata.name)
+
+    def _launch(self, launch: Any, launcher: Any, *arguments: Any) -> Any:
+        counters = self._launches.triton
+        x, y, z, stream = arguments[:4]
+        if launcher.is_own and x * y * z:
+            counters.launches += 1
+            counters.side_stream_launches += bool(stream)
+            if counters.suppress:
+                return None
+        return launch(launcher, *arguments)
+
+    def _compile(self, compile_: Any, *arguments: Any, **options: Any) -> Any:
+        with self._off_the_gpu():
+            return compile_(*arguments, **options)
+
+    def _tune(self, bench: Any, tuner: Any, *arguments: Any, **options: Any) -> Any:
+        self._tuners.add(tuner)
+        do_bench = importlib.import_module("triton.testing").do_bench
+        tuner.do_bench = functools.partial(do_bench, warmup=_TUNING_MS // 5, rep=_TUNING_MS)
+        return bench(tuner, *arguments, **options)
+
+    @contextlib.contextmanager
+    def _off_the_gpu(self) -> Iterator[None]:
+        if self._compiling or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        self._compiling = True
+        self._link.notify("compiling")
+        try:
+            yield
+        finally:
+            self._link.notify("compiled")
+            self._compiling = False

@@ -1,0 +1,100 @@
+"""Triton with no GPU: kernels run in its interpreter, or are compiled for a target and not run."""
+
+import importlib
+import math
+import time
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+
+from validation.findings import Fact, Stop
+from validation.workers.blame import explain
+from validation.workers.launches import Launches
+from validation.workers.trees import tensors
+from validation.workers.triton_hooks import wrap
+
+_UNINTERPRETED = {torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2}  # numpy has no such types
+_PROJECTION_SECONDS = 1.0
+_PROPERTIES = {"multiprocessor_count": 8, "max_shared_mem": 1 << 16, "max_num_regs": 1 << 16, "warpSize": 32}
+
+
+def install_driver(arch: str) -> None:
+    """Stands in for the driver of a GPU that is not there."""
+    target_class = importlib.import_module("triton.backends.compiler").GPUTarget
+    is_nvidia = arch.startswith("sm_")
+    wave = 64 if arch.startswith("gfx9") else 32
+    target = (
+        target_class("cuda", int(arch[3:].rstrip("af")), 32) if is_nvidia else target_class("hip", arch, wave)
+    )
+    driver = SimpleNamespace(
+        get_current_target=lambda: target,
+        get_current_device=lambda: 0,
+        get_current_stream=lambda device=None: 0,
+        get_active_torch_device=lambda: torch.device("cuda", 0),
+        get_benchmarker=lambda: _run_once,
+        utils=SimpleNamespace(get_device_properties=lambda device: _PROPERTIES),
+    )
+    importlib.import_module("triton.runtime").driver.set_active(driver)
+
+
+def _run_once(call: Any, **options: Any) -> list[float]:
+    call()
+    return [1.0, 1.0, 1.0]
+
+
+class Interpreter:
+    def __init__(self, launches: Launches, timeout: float) -> None:
+        self._launches, self._allowed = launches, timeout / 2
+        self._deadline = self._launched = math.inf
+        self._programs = 0
+        self.trouble: Fact | None = None  # kept, because the row may swallow the exception
+        install_driver("sm_90")
+        interpreter = importlib.import_module("triton.runtime.interpreter")
+        self._builder = interpreter.interpreter_builder
+        wrap(interpreter.InterpretedFunction, "run", self._launch)
+        wrap(self._builder, "set_grid_idx", self._start_program)
+        # Every configuration must be right, and none can be timed here: the first will do.
+        importlib.import_module("triton.runtime.autotuner").Autotuner._bench = lambda *_, **__: [1.0] * 3
+
+    def start_call(self) -> None:
+        self._deadline, self.trouble = time.monotonic() + self._allowed, None
+
+    def _launch(self, run: Any, function: Any, *arguments: Any, **options: Any) -> Any:
+        if options.get("warmup"):
+            return run(function, *arguments, **options)
+        if _UNINTERPRETED & {tensor.dtype for tensor in tensors([arguments, options]).values()}:
+            raise self._stop("needs_gpu", "Triton's interpreter cannot compute in bfloat16 or float8")
+        is_own, result = function.fn.__name__ in self._launches.functions, None
+        self._launched, self._programs = time.monotonic(), 0
+        if is_own and self._launches.triton.suppress:
+            self._launches.triton.launches += 1
+            return None
+        try:
+            result = run(function, *arguments, **options)
+        except Exception as error:
+            if self.trouble or type(error).__name__ == "InterpreterError":
+                raise self._stop("unsupported", f"in Triton's interpreter: {explain(error)}") from None
+            raise
+        self._launches.triton.launches += is_own and self._programs > 0
+        return result
+
+    def _start_program(self, start: Any, *index: int) -> None:
+        """Programs that keep starting are slow; only one that never ends is a hang."""
+        now, total = time.monotonic(), math.prod(self._builder.grid_dim)
+        spent = now - self._launched
+        remaining = (
+            spent / self._programs * (total - self._programs)
+            if self._programs > 1 and spent > _PROJECTION_SECONDS
+            else 0
+        )
+        if now + remaining > self._deadline:
+            raise self._stop(
+                "too_slow", f"a launch of {total} programs would not end within {self._allowed:g} s"
+            )
+        self._programs += 1
+        start(*index)
+
+    def _stop(self, code: str, message: str) -> Stop:
+        self.trouble = self.trouble or Fact(code, message)
+        return Stop(self.trouble.code, self.trouble.message)
