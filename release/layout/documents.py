@@ -28,6 +28,7 @@ _CONSTANT_MEANINGS = {
     "ERROR_FLOOR": "Relative RMS error that always passes",
     "ELEMENT_MULTIPLE": "How much further than the average one element may stray",
     "SMALL_OWN_SHARE": "Share of GPU time in its own kernels below which an entry is flagged",
+    "BURST_CALLS": "Most calls in the burst before the repeated calls",
     "MIN_ROUNDS": "Fewest rounds of timing",
     "MAX_ROUNDS": "Most rounds of timing",
     "TIMING_BUDGET_SECONDS": "Seconds after which rounds beyond the fewest stop",

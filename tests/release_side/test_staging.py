@@ -16,7 +16,7 @@ from tests.release_side.making import NO_DEVICE, build, pair, rows_by_name, run,
 
 def test_version_order():
     ordered = ["draft", "v0.2", "v0.9", "v0.10-rc2", "v0.10-rc10", "v0.10", "v0.10-fix", "v0.10.1", "v1"]
-    assert sorted(ordered[::-1], key=version_order) == ordered
+    assert sorted(ordered[1::2] + ordered[::2], key=version_order) == ordered
 
 
 def test_root_files_describe_the_newest_version_in_any_order_of_builds(tmp_path):
