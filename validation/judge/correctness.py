@@ -68,10 +68,10 @@ def check_weights(session: Session) -> None:
 
 
 def _first_call(session: Session) -> None:
-    """Unguarded, since this is where kernels tune themselves and capture graphs."""
+    """Unguarded on a GPU, since this is where kernels tune themselves and capture graphs."""
     trial = Trial(session.task.main_case, 0)
     weights = session.set_up()
-    attempt = session.attempt(trial, guarded=False)
+    attempt = session.attempt(trial, guarded=not session.bench.on_gpu)
     if _has_wrong_values(attempt) and session.task.has_training_mode:
         # Evaluators differ on the mode of batch norm, so a kernel may be written for either.
         session.training = True

@@ -61,7 +61,7 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
                 step(session)
             stage = Stage.TIMED if session.timing else Stage.CHECKED
         except Stop as stop:
-            session.note(stop.fact)
+            session.findings.setdefault(stop.fact.code, stop.fact)
         except (ChildFailure, OSError) as failure:
             session.note(Fact("machine_fault", str(failure)))
     builds = candidate.builds.values()

@@ -75,7 +75,7 @@ class Referee:
     def _start(self) -> TaskSummary:
         self._dismiss()
         bench = self._bench
-        task = {"kernel_code": "", "baseline_code": None, "files": []}
+        task: dict[str, Any] = {"kernel_code": "", "baseline_code": None, "files": []}
         self._child = bench.server.spawn(
             "validation.workers.referee:Referee",
             Limits(memory_gb=bench.settings.memory_gb),

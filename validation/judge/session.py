@@ -38,6 +38,8 @@ class Session:
         """Keeps the first of each code. Judging goes on, since a recipe may choose to forgive it."""
         for fact in facts:
             self.findings.setdefault(fact.code, fact)
+            if fact.code == "out_of_bounds":  # an unguarded call would corrupt the harness itself
+                raise Stop(fact.code, fact.message)
 
     def set_up(self, candidate: Candidate | None = None, dtype: str | None = None) -> Weights:
         """Gives a new model of the candidate the same mode and weights as the reference."""

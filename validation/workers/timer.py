@@ -44,7 +44,7 @@ class Buffers:
 
 class Timer:
     def __init__(self, buffers: Buffers | None = None) -> None:
-        cache_bytes = torch.cuda.get_device_properties().L2_cache_size
+        cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
         flush_bytes = max(_FLUSHED_CACHES * cache_bytes, _SMALLEST_FLUSH_BYTES)
         self._ballast = torch.zeros(flush_bytes // 4, device="cuda")
         self._stream = torch.cuda.default_stream()

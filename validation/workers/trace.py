@@ -42,7 +42,7 @@ def record(call: Callable[[], Any]) -> list[Activity]:
             event.name(),
             event.start_ns(),
             event.start_ns() + event.duration_ns(),
-            event.device_resource_id() if event.device_type() == torch.autograd.DeviceType.CUDA else None,
+            event.device_resource_id() if event.device_type().name == "CUDA" else None,
             event.correlation_id(),
         )
         for event in profile.kineto_results.events()
