@@ -11,7 +11,8 @@ from validation.job import SourceFile
 
 HEADERS = {
     "base.h": '#include <inner.h>\n#include "beside.h"\nint taken(int);\nenum { RED };\n#define MACRO 1\n'
-    "namespace low { struct deep {}; }\nnamespace lib { using namespace low; inline int relu(int x) { int local; } }",
+    "namespace low { struct deep {}; }\n"
+    "namespace lib { using namespace low; inline int relu(int x) { int local; } }",
     "inner.h": "",
     "beside.h": "",
     "small.h": "#include <inner.h>",

@@ -50,9 +50,9 @@ def load(build):
 
 def test_neighbours_neither_help_nor_harm(server, machine):
     sources = {
-        "defines": "#define N 1\n#undef INT_MAX\nint helper() { return N; }\nint value() { return helper(); }",
+        "defines": "#define N 1\n#undef INT_MAX\nint one() { return N; }\nint value() { return one(); }",
         "needs_macro": "int value() { return N; }",
-        "needs_function": "int helper();\nint value() { return helper(); }",
+        "needs_function": "int one();\nint value() { return one(); }",
         "includes": "#include <cfenv>\nint value() { return 2 + 0 * FE_ALL_EXCEPT; }",
         "needs_include": "int value() { return FE_ALL_EXCEPT; }",
         "redefines": "#define N 3\nint value() { return INT_MAX > 0 ? N : 0; }",
@@ -64,7 +64,7 @@ def test_neighbours_neither_help_nor_harm(server, machine):
     assert good[0].batch and {build.batch for build in good} == {good[0].batch}
     assert builds["needs_macro"].error.startswith("mine.cpp:2:22: error: 'N' was not declared")
     assert "'FE_ALL_EXCEPT' was not declared" in builds["needs_include"].error
-    assert builds["needs_function"].error == "ImportError: library.so: undefined symbol: _Z6helperv"
+    assert builds["needs_function"].error == "ImportError: library.so: undefined symbol: _Z3onev"
     assert "abs" in builds["clashes"].error
     assert not any(
         sys.base_prefix in build.error or "/tmp" in build.error for build in builds.values() if build.error

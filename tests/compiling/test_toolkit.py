@@ -12,12 +12,12 @@ pytestmark = pytest.mark.compiler
 HIP = """#include <pybind11/pybind11.h>
 #include <hip/hip_runtime.h>
 #include <hipblas/hipblas.h>
-
+#include <thrust/complex.h>
 template <typename T, int N>
 __global__ void lanes(float4* out) {
   T value = __shfl(__shfl_xor(__shfl_up(__shfl_down(T(out->x), N, 64), 1), 1), 0);
   __half small = __shfl_down(__float2half(value), 1);
-  hip_bfloat16 rough(__half2float(small) + __popcll(__ballot(value > 0)) + __any(hipThreadIdx_x) + __lane_id());
+  hip_bfloat16 rough(__half2float(small) + __popcll(__ballot(int(value))) + __any(__lane_id()));
   out[0] += -(2.f * out[1] - out[2] / float(rough));
 }
 

@@ -21,8 +21,8 @@ _FEATURES = {
         r"\b(?:__builtin_amdgcn_\w+|__ockl_\w+|__ocml_\w+|__hip_atomic\w+|rocwmma|asm|__asm__)\b"
     ),
     "code that depends on the platform": (
-        r"(?m:^[ \t]*#[ \t]*(?:if|elif)\w*\b.*(?:ROCM|__HIP|HIP_PLATFORM|HIP_VERSION|__gfx|__GFX|AMDGCN|AMDGPU"
-        r"|__CUDA|__NVCC|__clang__))"
+        r"(?m:^[ \t]*#[ \t]*(?:if|elif)\w*\b.*(?:ROCM|__HIP|HIP_PLATFORM|HIP_VERSION|__gfx|__GFX"
+        r"|AMDGCN|AMDGPU|__CUDA|__NVCC|__clang__))"
     ),
 }
 _CLANG_ONLY = re.compile(

@@ -18,7 +18,7 @@ from validation.compiling.survey import read_survey
 from validation.findings import Stop
 
 _NICENESS = 10
-_MAX_LOG_BYTES = 1 << 20
+_MAX_LOG_BYTES = 8 << 20
 
 
 class _Failed(Exception):
