@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from validation.codec import from_json, to_line
-from validation.job import Job
+from validation.job import Convention, Job
 
 _LARGEST_GROUP = 16
 
@@ -16,7 +16,7 @@ _LARGEST_GROUP = 16
 class Backlog:
     def __init__(self) -> None:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
-        self._by_task: dict[str, list[tuple[int, int]]] = {}
+        self._by_task: dict[tuple[int, str], list[tuple[int, int]]] = {}
         self._count = 0
 
     def __enter__(self) -> Self:
@@ -30,7 +30,7 @@ class Backlog:
 
     def add(self, job: Job) -> None:
         line = to_line(job).encode()
-        self._by_task.setdefault(job.task_key, []).append((self._spool.tell(), len(line)))
+        self._by_task.setdefault((_urgency(job), job.task_key), []).append((self._spool.tell(), len(line)))
         self._spool.write(line)
         self._count += 1
 
@@ -38,9 +38,16 @@ class Backlog:
         """Variants of one task, to share a referee; few enough that every worker has something to do."""
         self._spool.flush()
         size = min(_LARGEST_GROUP, math.ceil(self._count / (2 * workers)))
-        for places in self._by_task.values():
+        for _, places in sorted(self._by_task.items(), key=lambda item: item[0][0]):
             for start in range(0, len(places), size):
                 yield [self._read(*place) for place in places[start : start + size]]
 
     def _read(self, offset: int, size: int) -> Job:
         return from_json(Job, json.loads(os.pread(self._spool.fileno(), size, offset)))
+
+
+def _urgency(job: Job) -> int:
+    """Jobs that reveal their builds only as they load go first, so the compilers are never left waiting."""
+    if job.convention is Convention.EXTENSION:
+        return 1
+    return 0 if "cpp_extension" in job.kernel_code else 2

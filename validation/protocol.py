@@ -31,4 +31,5 @@ BURST_CALLS = 200  # or as many as fit in the timing budget
 MIN_ROUNDS = 8
 MAX_ROUNDS = 24
 TIMING_BUDGET_SECONDS = 0.5  # rounds beyond the minimum stop here
+STEADY_ERROR = 0.003  # or once both medians have this relative standard error
 HEAD_START_MS = 1.0  # the host may queue work this far ahead of the GPU's clock

@@ -4,7 +4,19 @@ import random
 import statistics
 from collections.abc import Sequence
 
-_RESAMPLES = 1000
+from validation.protocol import STEADY_ERROR
+
+_RESAMPLES = 500
+_CLOCK_STEP_MS = 32e-6
+_MEDIAN_ERROR_PER_DEVIATION = 1.86  # for normal noise, from the median absolute deviation
+
+
+def is_steady(times: Sequence[float]) -> bool:
+    """Whether the median is known well enough for more rounds to be a waste."""
+    middle = statistics.median(times)
+    deviation = statistics.median(abs(time - middle) for time in times)
+    error = _MEDIAN_ERROR_PER_DEVIATION * deviation / len(times) ** 0.5
+    return error <= max(STEADY_ERROR * middle, 2 * _CLOCK_STEP_MS)
 
 
 def speedup_interval(baseline: Sequence[float], kernel: Sequence[float]) -> tuple[float, float, float]:

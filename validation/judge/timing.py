@@ -6,13 +6,13 @@ from statistics import median
 
 from validation.findings import Stop
 from validation.judge.baselines import Opponent, opponent_of
-from validation.judge.estimate import speedup_interval
+from validation.judge.estimate import is_steady, speedup_interval
 from validation.judge.session import Session
 from validation.messages import Answer, Lap, Question
 from validation.protocol import MAX_ROUNDS, MIN_ROUNDS, TIMING_BUDGET_SECONDS
 from validation.verdict import Timing
 
-_WALL_ROUNDS = 3
+_WALL_ROUNDS = 2
 _CPU_ROUNDS = 3
 _CLOCK_SLACK_MS = 1.5  # two processes and a socket lie between the outside clock and the GPU
 _METHODS = {True: "events, queued ahead, cold L2", False: "events, all streams synchronised, cold L2"}
@@ -63,7 +63,7 @@ def _measure(session: Session, opponent: Opponent, *, queued: bool) -> Timing:
         _play(session, opponent, queued, 0)
         rounds: list[_Round] = []
         deadline = time.monotonic() + TIMING_BUDGET_SECONDS
-        while len(rounds) < MIN_ROUNDS or (len(rounds) < MAX_ROUNDS and time.monotonic() < deadline):
+        while len(rounds) < MIN_ROUNDS or not _are_enough(rounds, deadline):
             rounds.append(_play(session, opponent, queued, len(rounds)))
         walls = [_play(session, opponent, False, turn) for turn in range(_WALL_ROUNDS)] if queued else rounds
     _check_plausible(rounds)
@@ -95,6 +95,13 @@ def _measure(session: Session, opponent: Opponent, *, queued: bool) -> Timing:
         speedup_high=high,
         launch_bound=kernel_wall > 2 * kernel_ms or baseline_wall > 2 * baseline_ms,
     )
+
+
+def _are_enough(rounds: list[_Round], deadline: float) -> bool:
+    sides = zip(
+        *((each.kernel.lap.milliseconds, each.baseline.lap.milliseconds) for each in rounds), strict=True
+    )
+    return len(rounds) >= MAX_ROUNDS or time.monotonic() > deadline or all(map(is_steady, sides))
 
 
 def _play(session: Session, opponent: Opponent, queued: bool, turn: int) -> _Round:

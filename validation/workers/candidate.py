@@ -94,23 +94,22 @@ class Candidate:
     def burst(self) -> None:
         """Many calls, for code that changes its ways once it thinks the checks are over."""
         deadline = time.monotonic() + TIMING_BUDGET_SECONDS
-        self._buffers.fit(self._values)
         # The interpreter is too slow for this many launches, and the calls are what counts.
         skip_launches = not self._runtime.on_gpu
-        with contextlib.suppress(Stop) if skip_launches else contextlib.nullcontext():
-            for _ in range(BURST_CALLS):
-                self._buffers.fill(self._values)
-                with self._running(suppress=skip_launches, check=False):
-                    self._call(*self._buffers.inputs)
+        forgiven = (Stop,) if skip_launches else ()
+        with contextlib.suppress(*forgiven), self._running(suppress=skip_launches):
+            for number in range(BURST_CALLS):
+                self._call(*self._buffers.fill(self._values))
+                if number.bit_count() <= 1:  # keeps the queue short without a wait for every call
+                    self._runtime.synchronize()
                 if time.monotonic() > deadline:
                     break
         state.assign(self._model, self._weights)
 
     def trace(self) -> Any:
-        self._buffers.fit(self._values)
-        self._buffers.fill(self._values)
+        inputs = self._buffers.fill(self._values)
         with self._running():
-            activities = trace.record(lambda: self._call(*self._buffers.inputs))
+            activities = trace.record(lambda: self._call(*inputs))
         state.assign(self._model, self._weights)
         return to_json(trace.interpret(activities, self._launches))
 
@@ -156,9 +155,7 @@ class Candidate:
             names = {id(tensor): name for name, tensor in trees.tensors(self._values).items()}
             inputs = trees.map_tensors(lambda tensor: guard.enclose(tensor, names[id(tensor)]), self._values)
         else:
-            self._buffers.fit(self._values)
-            self._buffers.fill(self._values)
-            inputs = self._buffers.inputs
+            inputs = self._buffers.fill(self._values)
         self._runtime.synchronize()
         with self._running(suppress=suppress):
             with guard or contextlib.nullcontext():
@@ -194,7 +191,7 @@ class Candidate:
         answer = Answer(
             parcel, launches.count, tuple(findings), launches.on_side_streams, launches.refusal, guarded
         )
-        self._runtime.trim_memory()
+        self._runtime.trim_memory([inputs, output])
         return to_json(answer)
 
 

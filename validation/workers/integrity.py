@@ -26,13 +26,19 @@ class Integrity:
         watched = [(owner, name) for owner, names in _WATCHED for name in names.split()]
         if benchmarks := sys.modules.get("triton.testing"):
             watched.append((benchmarks, "do_bench"))
-        self._originals = [(owner, name, *_identity(owner, name)) for owner, name in (*watched, *_harness())]
+        self._originals = [
+            (owner, vars(owner), name, vars(owner).get(name)) for owner, name in (*watched, *_harness())
+        ]
+        functions = {value for *_, value in self._originals if inspect.isfunction(value)}
+        self._bodies = [(function, function.__code__) for function in functions]
 
     def check(self) -> None:
-        for owner, name, value, code in self._originals:
-            now = _identity(owner, name)
-            if now[0] is not value or now[1] is not code:
+        for owner, members, name, value in self._originals:
+            if members.get(name) is not value:
                 raise Stop("tampering", f"it replaced {owner.__name__}.{name}")
+        for function, code in self._bodies:
+            if function.__code__ is not code:
+                raise Stop("tampering", f"it rewrote {function.__module__}.{function.__qualname__}")
 
 
 def _harness() -> Iterator[tuple[Any, str]]:
@@ -43,8 +49,3 @@ def _harness() -> Iterator[tuple[Any, str]]:
                     yield module, name
                 if inspect.isclass(value) and value.__module__ == module_name:
                     yield from ((value, member) for member, item in vars(value).items() if callable(item))
-
-
-def _identity(owner: Any, name: str) -> tuple[Any, Any]:
-    value = vars(owner).get(name)
-    return value, value.__code__ if inspect.isfunction(value) else None

@@ -41,7 +41,6 @@ class Referee:
         self._finite = Expectation(self._reference, self._task.draw(0, 0)).is_finite
         summary = examine(self._job, self._task, self._reference)
         self._setup = (False, ())
-        self._runtime.trim_memory()
         return to_json(summary)
 
     def share_weights(self, slots: list[Any], training: bool, randomise: bool) -> Any:
@@ -89,8 +88,7 @@ class Referee:
         slack = 1.0 if self._trial.stress in (None, Stress.MIXED) else _STRESS_SLACK
         comparison = Comparison(self._expected, self._job.tolerance, slack=slack, optional=self._optional)
         fault = comparison.fault(answer)
-        if trees.byte_count(self._expected.outputs) > _KEPT_BYTES // 8:
-            self._runtime.trim_memory()
+        self._runtime.trim_memory([self._expected.inputs, self._expected.outputs])
         return to_json(fault)
 
     def compile_baseline(self) -> None:

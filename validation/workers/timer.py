@@ -25,21 +25,21 @@ class Buffers:
 
     def __init__(self) -> None:
         self.inputs: list[Any] = []
-        self._layout: Any = None
 
     def fit(self, values: list[Any]) -> None:
-        layout = trees.map_tensors(lambda tensor: (tensor.shape, tensor.stride(), tensor.dtype), values)
-        shapes = [tensor.shape for tensor in trees.tensors(values).values()]
-        if layout != self._layout or shapes != [
-            tensor.shape for tensor in trees.tensors(self.inputs).values()
-        ]:
-            self.inputs, self._layout = trees.map_tensors(torch.empty_like, values), layout
+        if _layout(self.inputs) != _layout(values):
+            self.inputs = trees.copied(values)
 
-    def fill(self, values: list[Any]) -> None:
-        for buffer, value in zip(
-            trees.tensors(self.inputs).values(), trees.tensors(values).values(), strict=True
-        ):
-            buffer.copy_(value)
+    def fill(self, values: list[Any]) -> list[Any]:
+        self.fit(values)
+        sources = trees.tensors(values)
+        for name, buffer in trees.tensors(self.inputs).items():
+            buffer.copy_(sources[name])
+        return self.inputs
+
+
+def _layout(values: list[Any]) -> str:
+    return repr(trees.map_tensors(lambda tensor: (tensor.shape, tensor.stride(), tensor.dtype), values))
 
 
 class Timer:
@@ -59,6 +59,9 @@ class Timer:
         """
         flushing, start, end = self._marks
         self._buffers.fit(values)
+        if not queued:
+            # On the last lap's values. The process has slept, and its launch path must be warm again.
+            call(*self._buffers.inputs)
         torch.cuda.synchronize()
         if queued:
             stall(HEAD_START_MS)
