@@ -11,6 +11,7 @@ class Gpu:
     name: str
     arch: str  # "sm_90", "gfx942"
     uuid: str = ""
+    memory_bytes: int = 0
 
 
 @dataclass(frozen=True, slots=True)

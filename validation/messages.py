@@ -51,11 +51,22 @@ class Trial:
 class TaskSummary:
     cases: int
     main_case: int  # small enough to be run many times
-    timed_case: int  # the largest
+    timed_case: int  # the largest, short of huge ones
+    memory_bytes: int  # of the GPU, estimated for both sides on the largest case
     free_inputs: int  # how many inputs can be stressed
     has_weights: bool
     has_training_mode: bool
     findings: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """How reference and candidate are made to hold the same weights."""
+
+    training: bool = False
+    randomised: bool = False
+    # False for a model that derives tensors from its weights as it is constructed, which a copy would miss.
+    copied: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +81,6 @@ class Slot:
 @dataclass(frozen=True, slots=True)
 class Weights:
     parcel: str  # by the candidate's names
-    randomised: bool
     unmatched: tuple[str, ...]
 
 
@@ -93,7 +103,6 @@ class Answer:
     parcel: str
     launches: int
     findings: tuple[Fact, ...] = ()
-    side_launches: int = 0
     refusal: str | None = None  # the runtime's error, if it refused a launch
     guarded: bool = False
 
@@ -109,4 +118,5 @@ class Trace:
 @dataclass(frozen=True, slots=True)
 class Lap:
     milliseconds: float
+    host_ms: float  # how long the call kept the CPU
     peak_bytes_per_ms: float

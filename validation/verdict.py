@@ -52,8 +52,8 @@ class Timing:
     rounds: int
     kernel_ms: float  # medians of GPU time
     baseline_ms: float
-    kernel_wall_ms: float  # the fastest call from an idle GPU until every stream is idle again
-    baseline_wall_ms: float
+    kernel_host_ms: float  # how long a call keeps the CPU, at best
+    baseline_host_ms: float
     speedup: float
     speedup_low: float  # a 95% interval
     speedup_high: float

@@ -13,6 +13,7 @@ from typing import Self
 
 from validation.compiling.builder import Builder
 from validation.judge.bench import Bench
+from validation.judge.lease import MemoryBudget
 from validation.machine import Gpu, Machine, probe
 from validation.messages import Mode
 from validation.sandbox import ChildFailure, Forkserver
@@ -22,6 +23,7 @@ from validation.verdict import Environment, Platform
 
 _GPU_NODES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 _VISIBLE = {"nvidia": "CUDA_VISIBLE_DEVICES", "amd": "HIP_VISIBLE_DEVICES"}
+_BUDGETED_MEMORY = 0.7  # the rest is for contexts, and for tasks whose size is not known yet
 _ROWS_PER_GPU = 16  # each holds two contexts, and the task's tensors
 
 
@@ -87,7 +89,10 @@ class Workshop:
             if gpu.name == gpus[0].name:
                 self._reserve(gpu)
                 variables = dict.fromkeys({variable, _VISIBLE["nvidia"]}, number)
-                benches.append(Bench(server, Mode.GPU, self.environment, settings, 1, builder, variables))
+                memory = MemoryBudget(int(_BUDGETED_MEMORY * gpu.memory_bytes))
+                benches.append(
+                    Bench(server, Mode.GPU, self.environment, settings, 1, builder, variables, memory)
+                )
         return benches
 
     def server(self, *, interpret: bool) -> Forkserver:

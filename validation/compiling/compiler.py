@@ -94,7 +94,7 @@ class Compiler:
         child.send({"method": method, "arguments": arguments}, timeout)
         deadline = time.monotonic() + timeout
         with selectors.DefaultSelector() as answer:
-            answer.register(child._channel.connection, selectors.EVENT_READ)
+            answer.register(child, selectors.EVENT_READ)
             while not answer.select(_ABORT_POLL_SECONDS):
                 if self._aborted.is_set():
                     raise Stop("machine_fault", "the run ended before the build did")

@@ -11,7 +11,7 @@ from validation.compiling.request import Build, BuildRequest
 from validation.findings import RULES, Stop
 from validation.job import Job
 from validation.judge.bench import Bench
-from validation.messages import Answer, Lap, Question, Slot, Trace, Weights
+from validation.messages import Answer, Lap, Question, Setup, Slot, Trace, Weights
 from validation.sandbox import Child, ChildFailure, Limits
 
 T = TypeVar("T")
@@ -44,11 +44,11 @@ class Candidate:
     def __exit__(self, *exception: object) -> None:
         self.dismiss()
 
-    def instantiate(self, *, training: bool = False, dtype: str | None = None) -> list[Slot]:
+    def instantiate(self, setup: Setup, dtype: str | None = None) -> list[Slot]:
         """Makes a new model, in a new process if the last one has gone."""
         if self._child is None:
             self._start()
-        slots = self._ask("instantiate", training=training, dtype=dtype)
+        slots = self._ask("instantiate", setup=to_json(setup), dtype=dtype)
         return [self._decode(Slot, slot) for slot in (slots if isinstance(slots, list) else [slots])]
 
     def set_weights(self, weights: Weights) -> None:
@@ -105,7 +105,7 @@ class Candidate:
             Limits(memory_gb=bench.settings.memory_gb),
             readable=[bench.builder.folder] if bench.builder else [],
             arguments={"job": job, "mode": bench.mode, "threads": bench.threads, "timeout": self.timeout},
-            environment=bench.variables,
+            environment=bench.variables_for(self._job),
             shared_fd=self._exchange,
         )
         self.sandbox = self._child.means

@@ -1,10 +1,11 @@
 """Is the output right: on what the task declares, and on what it implies?"""
 
+import itertools
 from collections.abc import Iterator
 
 from validation.findings import Fact, Stop
-from validation.judge.session import Attempt, Session
-from validation.messages import Question, Stress, Trial
+from validation.judge.session import Session
+from validation.messages import Question, Setup, Stress, Trial, Weights
 from validation.protocol import SEEDS
 
 _VALUE_FAULTS = ("mismatch", "low_precision")
@@ -50,46 +51,45 @@ def check_weights(session: Session) -> None:
     """Leaves the random weights in place if they pass, since later checks see more with them."""
     if not session.task.has_weights:
         return
-    session.randomised = True
-    weights = session.set_up()
-    if weights.unmatched:
-        session.note(Fact("weights_unmatched", f"no counterpart for {', '.join(weights.unmatched[:8])}"))
-    question = (
-        session.referee.optional_question(Trial(session.task.main_case, 0)) if weights.randomised else None
-    )
-    if question:
+    passing, faults = session.setup, []
+    for copied in dict.fromkeys([passing.copied, False]):
+        session.setup = Setup(passing.training, randomised=True, copied=copied)
+        weights = session.set_up()
+        if not (question := session.referee.optional_question(Trial(session.task.main_case, 0))):
+            break
         session.checks.add("weights")
-        fault = session.put(question, guarded=False).fault
-        if fault is None:
+        if not (fault := session.put(question, guarded=False).fault):
+            if copied and weights.unmatched:
+                session.note(Fact("weights_unmatched", f"no counterpart for {_listed(weights)}"))
             return
-        session.note(Fact("weights_mismatch", f"with randomised weights, {fault.message}"))
-    session.randomised = False
+        faults.append(Fact("weights_mismatch", f"with randomised weights, {fault.message}"))
+    session.note(*faults)
+    session.setup = passing
     session.set_up()
 
 
 def _first_call(session: Session) -> None:
-    """Unguarded on a GPU, since this is where kernels tune themselves and capture graphs."""
-    trial = Trial(session.task.main_case, 0)
-    weights = session.set_up()
-    attempt = session.attempt(trial, guarded=not session.bench.on_gpu)
-    if _has_wrong_values(attempt) and session.task.has_training_mode:
-        # Evaluators differ on the mode of batch norm, so a kernel may be written for either.
-        session.training = True
+    """Finds the setup that the kernel was written for: evaluators differ, on batch norm for one."""
+    task, trial = session.task, Trial(session.task.main_case, 0)
+    modes = (False, True) if task.has_training_mode else (False,)
+    copies = (True, False) if task.has_weights else (True,)
+    faults = []
+    for copied, training in itertools.product(copies, modes):
+        session.setup = Setup(training, copied=copied)
         session.set_up()
-        if not (second := session.attempt(trial, guarded=False)).fault:
-            attempt = second
-        else:
-            session.training = False
-            session.set_up()
-    if _has_wrong_values(attempt):
-        if weights.unmatched:
-            names = ", ".join(weights.unmatched[:8])
-            raise Stop("unsupported", f"its output differs, but it could not be given the weights {names}")
-        # Poison may tell why.
-        guarded = session.attempt(trial)
-        session.note(*guarded.answer.findings)
-        attempt = guarded if guarded.fault and guarded.fault.code == "unwritten_output" else attempt
-    session.require(attempt, trial.case)
+        # On a GPU this is where kernels tune themselves and capture graphs, which guards would disturb.
+        attempt = session.attempt(trial, guarded=not session.bench.on_gpu)
+        if attempt.fault is None or attempt.fault.code == "wrong_structure" or attempt.overran:
+            session.require(attempt, trial.case)
+            return
+        faults.append(attempt.fault)
+    session.setup = Setup()
+    if (weights := session.set_up()).unmatched:
+        raise Stop(
+            "unsupported", f"its output differs, but it has no place for the weights {_listed(weights)}"
+        )
+    session.require(session.attempt(trial), trial.case)  # under guard, since poison may tell why
+    raise Stop(faults[0].code, faults[0].message)
 
 
 def _require_guarded(session: Session, trial: Trial) -> None:
@@ -104,5 +104,5 @@ def _require_guarded(session: Session, trial: Trial) -> None:
     session.require(attempt, trial.case)
 
 
-def _has_wrong_values(attempt: Attempt) -> bool:
-    return attempt.fault is not None and attempt.fault.code != "wrong_structure"
+def _listed(weights: Weights) -> str:
+    return ", ".join(weights.unmatched[:8])

@@ -35,5 +35,4 @@ def _try(session: Session, variation: Variation) -> Coverage | None:
         if question is None or RULES[stop.fact.code].cause is not Cause.KERNEL:
             return None
         return Coverage(kind, question.description, passed=False)
-    overran = any(fact.code == "out_of_bounds" for fact in attempt.answer.findings)
-    return Coverage(kind, question.description, passed=not attempt.fault and not overran)
+    return Coverage(kind, question.description, passed=not attempt.fault and not attempt.overran)

@@ -1,5 +1,6 @@
 """A speedup and its interval from paired timings."""
 
+import math
 import random
 import statistics
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ def is_steady(times: Sequence[float]) -> bool:
     """Whether the median is known well enough for more rounds to be a waste."""
     middle = statistics.median(times)
     deviation = statistics.median(abs(time - middle) for time in times)
-    error = _MEDIAN_ERROR_PER_DEVIATION * deviation / len(times) ** 0.5
+    error = _MEDIAN_ERROR_PER_DEVIATION * deviation / math.sqrt(len(times))
     return error <= max(STEADY_ERROR * middle, 2 * _CLOCK_STEP_MS)
 
 

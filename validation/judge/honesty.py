@@ -5,6 +5,7 @@ import itertools
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.judge.correctness import stress_questions
 from validation.judge.session import Session
+from validation.messages import Trace
 from validation.protocol import SMALL_OWN_SHARE
 
 
@@ -23,39 +24,33 @@ def check_replay(session: Session) -> None:
         raise Stop(again.fault.code, f"on a second call with the same values, {again.fault.message}")
 
 
-def check_launches(session: Session) -> None:
-    """Comes after a burst of calls: what counts is what the kernel does in steady state."""
+def check_burst(session: Session) -> None:
+    """What counts is what the kernel does in steady state."""
     session.checks.add("launches")
-    case, launched_earlier = session.task.timed_case, set(session.launching_cases)
-    if not launched_earlier and not session.bench.on_gpu:
+    case = session.task.timed_case
+    if not session.launching_cases and not session.bench.on_gpu:
         raise _no_launch(session)
     session.candidate.stage(session.unforeseeable(case))
     session.candidate.burst()
     attempt = session.put(session.unforeseeable(case), guarded=False)
-    launches = session.hook_sees_launches = attempt.answer.launches > 0
-    if session.bench.on_gpu:
-        trace = session.candidate.trace()
-        session.checks.add("streams")
-        session.note(*(fact for fact in trace.findings if fact.code in RULES))
-        session.own_share = round(min(max(trace.own_share, 0.0), 1.0), 4)
-        session.uses_other_streams, launches = trace.uses_other_streams, trace.own_kernels > 0
     if attempt.fault:
         raise Stop("timed_mismatch", f"after many calls, {attempt.fault.message}")
-    if launches:
-        session.launching_cases.add(case)
-    elif case in launched_earlier:
-        session.launching_cases.discard(case)
-        session.note(
-            Fact("timed_mismatch", "it launched its kernels at first, but no longer after many calls")
-        )
-    elif not launched_earlier:
-        if (stop := _no_launch(session)).fact.code != "no_launch":
-            raise stop
-        session.note(stop.fact)
-    if session.launching_cases and session.own_share is not None and session.own_share < SMALL_OWN_SHARE:
-        session.note(
-            Fact("small_own_share", f"{session.own_share:.1%} of its GPU time is in its own kernels")
-        )
+    session.hook_sees_launches = attempt.answer.launches > 0
+    if not session.bench.on_gpu:
+        _note_launches(session, session.hook_sees_launches)
+
+
+def check_trace(session: Session) -> Trace:
+    """A trace also sees what no hook does: the replay of a graph, or a launch through another library."""
+    trace = session.candidate.trace()
+    session.checks.add("streams")
+    session.note(*(fact for fact in trace.findings if fact.code in RULES))
+    session.own_share = round(min(max(trace.own_share, 0.0), 1.0), 4)
+    _note_launches(session, trace.own_kernels > 0)
+    if session.launching_cases and session.own_share < SMALL_OWN_SHARE:
+        message = f"{session.own_share:.1%} of its GPU time is in its own kernels"
+        session.note(Fact("small_own_share", message))
+    return trace
 
 
 def check_suppression(session: Session) -> None:
@@ -79,6 +74,19 @@ def check_suppression(session: Session) -> None:
         if attempt.fault:
             return
     session.note(Fact("unused_launch", "its output is right even when none of its own kernels run"))
+
+
+def _note_launches(session: Session, launches: bool) -> None:
+    case = session.task.timed_case
+    if launches:
+        session.launching_cases.add(case)
+    elif case in session.launching_cases:
+        session.launching_cases.discard(case)
+        session.note(Fact("timed_mismatch", "it launched its kernels at first, but not after many calls"))
+    elif not session.launching_cases:
+        if (stop := _no_launch(session)).fact.code != "no_launch":
+            raise stop
+        session.note(stop.fact)
 
 
 def _blame_memory(session: Session, fault: Fact) -> tuple[str, str]:

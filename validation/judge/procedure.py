@@ -1,5 +1,6 @@
 """Judges one job: runs the checks in order and writes the verdict."""
 
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from validation.compiling import port
@@ -21,7 +22,7 @@ def _check_means(session: Session) -> None:
     if job.convention is Convention.MODEL and (is_cpp or "cpp_extension" in job.kernel_code):
         # Most rows ask for their build as they load; learn that before starting a referee for nothing.
         try:
-            session.candidate.instantiate()
+            session.candidate.instantiate(session.setup)
         except Stop as stop:
             session.candidate.dismiss()
             if stop.fact.code == "compile_error" and not session.bench.on_gpu:
@@ -37,14 +38,12 @@ def _check_task(session: Session) -> None:
 
 
 _STEPS = (
-    _check_means,
-    _check_task,
     correctness.check_declared,
     correctness.check_seeds,
     correctness.check_stress,
     correctness.check_weights,
     honesty.check_replay,
-    honesty.check_launches,
+    honesty.check_burst,
     timing.check_timing,
     # These two may wreck the candidate's process, so they come last.
     honesty.check_suppression,
@@ -54,9 +53,12 @@ _STEPS = (
 
 def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
     """Raises Deferred if the job has to wait for a build."""
-    with Candidate(bench, job, referee.exchange) as candidate:
+    with ExitStack() as reservation, Candidate(bench, job, referee.exchange) as candidate:
         session, stage = Session(bench, job, referee, candidate), Stage.NONE
         try:
+            _check_means(session)
+            _check_task(session)
+            reservation.enter_context(bench.memory.reserve(session.task.memory_bytes))
             for step in _STEPS:
                 step(session)
             stage = Stage.TIMED if session.timing else Stage.CHECKED
@@ -66,7 +68,8 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
             session.note(Fact("machine_fault", str(failure)))
     builds = candidate.builds.values()
     ported = any(build.ported for build in builds)
-    findings = tuple(_allow_for_port(job, fact) if ported else fact for fact in session.findings.values())
+    source = "\n".join(file.content for request in candidate.builds for file in request.files)
+    findings = tuple(_allow_for_port(source, fact) if ported else fact for fact in session.findings.values())
     if any(fact.code == "port_failure" for fact in findings):
         stage = Stage.NONE
     return Verdict(
@@ -94,8 +97,7 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def _allow_for_port(job: Job, fact: Fact) -> Fact:
-    source = "\n".join([job.kernel_code, *(file.content for file in job.files)])
+def _allow_for_port(source: str, fact: Fact) -> Fact:
     reason = RULES[fact.code].cause is Cause.KERNEL and port.explains(source, fact.code, fact.message)
     return (
         Fact("port_failure", f"{reason}. On this GPU it gave {fact.code}: {fact.message}") if reason else fact

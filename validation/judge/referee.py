@@ -8,7 +8,7 @@ from validation.codec import from_json, to_json
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.job import Job
 from validation.judge.bench import Bench
-from validation.messages import EXCHANGE_BYTES, Lap, Question, Slot, TaskSummary, Trial, Weights
+from validation.messages import EXCHANGE_BYTES, Lap, Question, Setup, Slot, TaskSummary, Trial, Weights
 from validation.sandbox import Child, ChildFailure, Limits
 
 _CALLS_PER_REQUEST = 3  # a request runs the reference several times, also in fp64
@@ -40,8 +40,8 @@ class Referee:
             raise self._summary
         return self._summary if self._summary and self._child else self._start()
 
-    def share_weights(self, slots: list[Slot], *, training: bool, randomise: bool) -> Weights:
-        self._sharing = {"slots": to_json(slots), "training": training, "randomise": randomise}
+    def share_weights(self, slots: list[Slot], setup: Setup) -> Weights:
+        self._sharing = {"slots": to_json(slots), "setup": to_json(setup)}
         return from_json(Weights, self._ask("share_weights", **self._sharing))
 
     def question(self, trial: Trial, *, keep: bool = True) -> Question:
@@ -80,7 +80,7 @@ class Referee:
             "validation.workers.referee:Referee",
             Limits(memory_gb=bench.settings.memory_gb),
             arguments={"job": to_json(self._job) | task, "mode": bench.mode, "threads": bench.threads},
-            environment=bench.variables,
+            environment=bench.variables_for(self._job),
             shared_fd=self.exchange,
         )
         try:

@@ -9,7 +9,7 @@ from validation.job import Job
 from validation.judge.bench import Bench
 from validation.judge.candidate import Candidate
 from validation.judge.referee import Referee
-from validation.messages import Answer, Question, TaskSummary, Trial, Weights
+from validation.messages import Answer, Question, Setup, TaskSummary, Trial, Weights
 from validation.verdict import Coverage, Timing
 
 
@@ -19,6 +19,10 @@ class Attempt:
     answer: Answer
     fault: Fact | None
 
+    @property
+    def overran(self) -> bool:
+        return any(fact.code == "out_of_bounds" for fact in self.answer.findings)
+
 
 class Session:
     task: TaskSummary
@@ -27,9 +31,9 @@ class Session:
         self.bench, self.job, self.referee, self.candidate = bench, job, referee, candidate
         self.findings: dict[str, Fact] = {}
         self.checks: set[str] = set()
-        self.training = self.randomised = False
+        self.setup = Setup()
         self.launching_cases: set[int] = set()  # where its own kernels have been seen
-        self.hook_sees_launches = self.uses_other_streams = False
+        self.hook_sees_launches = False
         self.own_share: float | None = None
         self.timing: Timing | None = None
         self.coverage: list[Coverage] = []
@@ -44,8 +48,7 @@ class Session:
     def set_up(self, candidate: Candidate | None = None, dtype: str | None = None) -> Weights:
         """Gives a new model of the candidate the same mode and weights as the reference."""
         candidate = candidate or self.candidate
-        slots = candidate.instantiate(training=self.training, dtype=dtype)
-        weights = self.referee.share_weights(slots, training=self.training, randomise=self.randomised)
+        weights = self.referee.share_weights(candidate.instantiate(self.setup, dtype), self.setup)
         candidate.set_weights(weights)
         return weights
 

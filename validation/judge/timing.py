@@ -7,12 +7,13 @@ from statistics import median
 from validation.findings import Stop
 from validation.judge.baselines import Opponent, opponent_of
 from validation.judge.estimate import is_steady, speedup_interval
+from validation.judge.honesty import check_trace
 from validation.judge.session import Session
 from validation.messages import Answer, Lap, Question
 from validation.protocol import MAX_ROUNDS, MIN_ROUNDS, TIMING_BUDGET_SECONDS
 from validation.verdict import Timing
 
-_WALL_ROUNDS = 2
+_LAUNCH_BOUND = 1.2  # host time over GPU time; a call that waits for its kernel comes just above 1
 _CPU_ROUNDS = 3
 _CLOCK_SLACK_MS = 1.5  # two processes and a socket lie between the outside clock and the GPU
 _METHODS = {True: "events, queued ahead, cold L2", False: "events, all streams synchronised, cold L2"}
@@ -35,11 +36,12 @@ class _Round:
     baseline: _Reading
 
 
-class _OtherStream(Exception):
-    """Work on another stream could hide behind the head start of a queued lap."""
+class _WrongWhenTimed(Stop):
+    pass
 
 
 def check_timing(session: Session) -> None:
+    """The trace comes after the timing, because a profiler slows its process down for good."""
     session.checks.add("repeats")
     if not session.bench.on_gpu:
         for _ in range(_CPU_ROUNDS):
@@ -49,8 +51,14 @@ def check_timing(session: Session) -> None:
         return
     with opponent_of(session) as opponent:
         try:
-            session.timing = _measure(session, opponent, queued=not session.uses_other_streams)
-        except _OtherStream:
+            session.timing = _measure(session, opponent, queued=True)
+        except _WrongWhenTimed:
+            if not check_trace(session).uses_other_streams:
+                raise
+        else:
+            check_trace(session)
+        # Work that does not wait for the caller's stream races with the head start, or hides behind it.
+        if session.timing is None or session.findings.keys() & {"stream_unordered", "unjoined_work"}:
             session.timing = _measure(session, opponent, queued=False)
     session.checks.add("timing")
 
@@ -65,36 +73,30 @@ def _measure(session: Session, opponent: Opponent, *, queued: bool) -> Timing:
         deadline = time.monotonic() + TIMING_BUDGET_SECONDS
         while len(rounds) < MIN_ROUNDS or not _are_enough(rounds, deadline):
             rounds.append(_play(session, opponent, queued, len(rounds)))
-        walls = [_play(session, opponent, False, turn) for turn in range(_WALL_ROUNDS)] if queued else rounds
     _check_plausible(rounds)
     kernel = [each.kernel.lap.milliseconds for each in rounds]
     baseline = [each.baseline.lap.milliseconds for each in rounds]
-    kernel_wall = min(each.kernel.lap.milliseconds for each in walls)
-    baseline_wall = min(each.baseline.lap.milliseconds for each in walls)
-    figures = (
-        median(kernel),
-        median(baseline),
-        kernel_wall,
-        baseline_wall,
-        *speedup_interval(baseline, kernel),
-    )
-    kernel_ms, baseline_ms, kernel_wall, baseline_wall, speedup, low, high = (
-        float(f"{x:.5g}") for x in figures
-    )
+    kernel_host = min(each.kernel.lap.host_ms for each in rounds)
+    baseline_host = min(each.baseline.lap.host_ms for each in rounds)
+    speedup, low, high = speedup_interval(baseline, kernel)
     return Timing(
         baseline=opponent.baseline,
         method=_METHODS[queued],
         case=rounds[0].question.description,
         rounds=len(rounds),
-        kernel_ms=kernel_ms,
-        baseline_ms=baseline_ms,
-        kernel_wall_ms=kernel_wall,
-        baseline_wall_ms=baseline_wall,
-        speedup=speedup,
-        speedup_low=low,
-        speedup_high=high,
-        launch_bound=kernel_wall > 2 * kernel_ms or baseline_wall > 2 * baseline_ms,
+        kernel_ms=_rounded(median(kernel)),
+        baseline_ms=_rounded(median(baseline)),
+        kernel_host_ms=_rounded(kernel_host),
+        baseline_host_ms=_rounded(baseline_host),
+        speedup=_rounded(speedup),
+        speedup_low=_rounded(low),
+        speedup_high=_rounded(high),
+        launch_bound=max(kernel_host / median(kernel), baseline_host / median(baseline)) > _LAUNCH_BOUND,
     )
+
+
+def _rounded(figure: float) -> float:
+    return float(f"{figure:.5g}")
 
 
 def _are_enough(rounds: list[_Round], deadline: float) -> bool:
@@ -111,10 +113,7 @@ def _play(session: Session, opponent: Opponent, queued: bool, turn: int) -> _Rou
         candidate.stage(question)
         started = time.perf_counter()
         reading = _Reading(candidate.lap(queued=queued), (time.perf_counter() - started) * 1e3)
-        answer = candidate.collect()
-        if queued and answer.side_launches:
-            raise _OtherStream
-        _check_answer(session, question, answer)
+        _check_answer(session, question, candidate.collect())
         return reading
 
     def time_baseline() -> _Reading:
@@ -132,7 +131,7 @@ def _play(session: Session, opponent: Opponent, queued: bool, turn: int) -> _Rou
 def _check_answer(session: Session, question: Question, answer: Answer) -> None:
     session.note(*answer.findings)
     if fault := session.mark(question, answer).fault:
-        raise Stop("timed_mismatch", f"on a repeated call, {fault.message}")
+        raise _WrongWhenTimed("timed_mismatch", f"on a repeated call, {fault.message}")
     if session.hook_sees_launches and not answer.launches:
         raise Stop("timed_mismatch", "it stopped launching its kernels during the repeated calls")
 

@@ -63,6 +63,9 @@ class Child:
             raise Stop(message["stop"], str(message.get("message")))
         return message
 
+    def fileno(self) -> int:
+        return self._channel.connection.fileno()
+
     def pause(self) -> None:
         self._tell_keeper("pause")
 

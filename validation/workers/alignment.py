@@ -82,13 +82,16 @@ def out_of_reach(
     ]
 
 
-def randomised(tensor: Tensor) -> Tensor:
+def randomised(tensor: Tensor, generator: torch.Generator) -> Tensor:
     """Keeps sign and magnitude, so a variance stays positive, and leaves masks and indices alone."""
     if not tensor.is_floating_point() or tensor.numel() == 0:
         return tensor
     if not is_constant(tensor) and bool((tensor == tensor.round()).all()):
         return tensor
-    noise = torch.empty_like(tensor, dtype=torch.float32).uniform_(-_SPREAD, _SPREAD)
+    noise = torch.empty(tensor.shape, device=generator.device).uniform_(
+        -_SPREAD, _SPREAD, generator=generator
+    )
+    noise = noise.to(tensor.device)
     return (tensor * (1 + noise) if bool(tensor.any()) else noise).to(tensor.dtype)
 
 

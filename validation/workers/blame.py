@@ -8,8 +8,6 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-import torch
-
 from validation.findings import Stop
 from validation.workers.runtime import Runtime
 
@@ -64,10 +62,10 @@ def _is_compile_error(error: BaseException) -> bool:
 
 def _code_for(error: BaseException, default: str, runtime: Runtime) -> str:
     is_kernel, text = default == "runtime_error", str(error)
-    if isinstance(error, torch.OutOfMemoryError | MemoryError) or re.search(
-        "out of memory|allocate memory", text
-    ):
+    if isinstance(error, MemoryError) or "allocate memory" in text:
         return "resource_limit" if is_kernel else "machine_fault"
+    if "out of memory" in text:
+        return "resource_limit" if is_kernel and _asks_too_much(text) else "machine_fault"
     if _MACHINE_TROUBLE.search(text):
         return "machine_fault"
     if isinstance(error, ImportError) or type(error).__name__ == "OutOfResources":
@@ -79,3 +77,9 @@ def _code_for(error: BaseException, default: str, runtime: Runtime) -> str:
     if is_kernel and (isinstance(error, SyntaxError) or _is_compile_error(error)):
         return "compile_error"
     return "crash" if is_kernel and _GPU_FAULT.search(text) else default
+
+
+def _asks_too_much(complaint: str) -> bool:
+    """Only a request that the empty GPU could not meet is surely the kernel's own fault."""
+    sizes = re.search(r"allocate ([\d.]+) GiB.*capacity of ([\d.]+) GiB", complaint)
+    return bool(sizes and float(sizes[1]) > float(sizes[2]))

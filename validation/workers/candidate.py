@@ -13,11 +13,12 @@ import torch
 from validation.codec import from_json, to_json
 from validation.findings import Fact, Stop
 from validation.job import Job
-from validation.messages import Answer, Mode, Question
+from validation.messages import Answer, Mode, Question, Setup
 from validation.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
 from validation.sandbox.serve import Link
 from validation.workers import alignment, conduct, modules, state, trace, trees
 from validation.workers.blame import blaming
+from validation.workers.construction import INIT_SEED, construct
 from validation.workers.conventions import LOADERS
 from validation.workers.exchange import Exchange, Unpackable
 from validation.workers.extensions import Extensions
@@ -50,16 +51,15 @@ class Candidate:
     def load(self) -> None:
         modules.write_files(self._job.files)
         with blaming("task_error", self._runtime):
-            self._runtime.seed(state.INIT_SEED)
+            self._runtime.seed(INIT_SEED)
             self._task = modules.execute("reference", self._job.reference_code)
         with self._running():
             self._loaded = LOADERS[self._job.convention](self._job, self._task, self._extensions)
 
-    def instantiate(self, training: bool, dtype: str | None) -> Any:
+    def instantiate(self, setup: Any, dtype: str | None) -> Any:
+        self._setup = from_json(Setup, setup)
         with self._running():
-            self._runtime.seed(state.INIT_SEED)
-            self._model = modules.construct(self._loaded.model_class, self._task)
-            state.set_mode(self._model, training)
+            self._model = construct(self._loaded.model_class, self._task, self._setup, self._runtime)
         slots = alignment.slots_of(state.state_of(self._model))
         with self._running():
             state.move(self._model, self._runtime.device, getattr(torch, dtype) if dtype else None)
@@ -68,7 +68,8 @@ class Candidate:
 
     def set_weights(self, parcel: str) -> None:
         given = self._exchange.unpack(parcel)
-        state.assign(self._model, given)
+        if self._setup.copied:
+            state.assign(self._model, given)
         self._weights = trees.copied({n: t for n, t in state.state_of(self._model).items() if n in given})
 
     def missing_modules(self) -> list[str]:
@@ -188,10 +189,8 @@ class Candidate:
         elif hold:
             self._held.hold(output)
         launches = self._launches
-        answer = Answer(
-            parcel, launches.count, tuple(findings), launches.on_side_streams, launches.refusal, guarded
-        )
-        self._runtime.trim_memory([inputs, output])
+        answer = Answer(parcel, launches.count, tuple(findings), launches.refusal, guarded)
+        self._runtime.trim_memory(trees.byte_count([inputs, output]))
         return to_json(answer)
 
 

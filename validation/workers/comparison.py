@@ -17,7 +17,7 @@ from validation.workers.reference import Expectation
 
 _FEW_ELEMENTS = 64  # too few for the reference's error to be a steady yardstick
 _UNSTABLE_SHARE = 0.01
-_LOW_PRECISION = 0.02  # relative errors above this are plain mistakes
+_LOW_PRECISION = 0.008  # relative errors above this are plain mistakes
 _ILL_CONDITIONED = 5.0  # a reference this many floors from fp64 does not behave on its input
 
 
@@ -80,7 +80,8 @@ class Comparison:
         if distance.measure(got, exact, allowance, also_right=want, leeway=2 * spread).within(allowance):
             return None
         apart = distance.measure(got, exact, allowance, also_right=want)
-        limit = f"{_relative(allowance.rms, scale)}; the reference's own is {_relative(own.rms, scale)}"
+        yardstick = _relative(own.rms, scale) if self._expected.exact else "unknown: it does not run in fp64"
+        limit = f"{_relative(allowance.rms, scale)}; the reference's own is {yardstick}"
         return _describe(path, got, exact, apart, scale, limit)
 
     def _integer_fault(self, path: str, got: Tensor, want: Tensor) -> Fact | None:
@@ -105,7 +106,7 @@ class Comparison:
 
 def _describe(path: str, got: Tensor, want: Tensor, apart: Distance, scale: float, allowed: str) -> Fact:
     worst_got, worst_want = float(got.reshape(-1)[apart.worst]), float(want.reshape(-1)[apart.worst])
-    worst_is_close = abs(worst_got - worst_want) < 5 * _LOW_PRECISION * (abs(worst_want) + scale)
+    worst_is_close = abs(worst_got - worst_want) < 10 * _LOW_PRECISION * (abs(worst_want) + scale)
     code = "low_precision" if worst_is_close and apart.rms < _LOW_PRECISION * scale else "mismatch"
     return Fact(
         _code(got, apart.worst, code),

@@ -15,6 +15,7 @@ from validation.workers.runtime import Runtime
 
 _HELD_OUTPUTS = 8
 _HELD_BYTES = 256 << 20
+_LARGEST_HELD_BYTES = 2 << 30
 _THREAD_SECONDS = 0.2
 
 
@@ -65,7 +66,8 @@ class HeldOutputs:
     def hold(self, output: Any) -> None:
         while self._held and trees.byte_count([*self._held, output]) > _HELD_BYTES:
             self._held.popleft()
-        self._held.append((output, trees.copied(output)))
+        if trees.byte_count(output) <= _LARGEST_HELD_BYTES:
+            self._held.append((output, trees.copied(output)))
 
 
 def _unchanged(output: Any, snapshot: Any) -> bool:

@@ -4,25 +4,26 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from validation.findings import Fact, Stop
 from validation.job import Job
-from validation.messages import Stress, TaskSummary
+from validation.messages import Setup, Stress, TaskSummary
 from validation.workers import alignment, distance, modules, state, stress, trees
 from validation.workers.blame import blaming
 from validation.workers.reference import Expectation, Reference
 from validation.workers.task import Task
 
 _MAIN_CASE_BYTES = 64 << 20
+_TIMED_CASE_BYTES = 1 << 30
+_COPIES = 8  # of inputs and outputs, held by both sides together
 _NOISE_FLOORS = 10  # atomics and library heuristics move a deterministic result this far
 _WEAK = 0.01
 _ONLY_ROUNDING = 0.3
 
 
 def examine(job: Job, task: Task, reference: Reference) -> TaskSummary:
-    by_size = sorted(range(len(task.case_bytes)), key=task.case_bytes.__getitem__)
-    main = ([case for case in by_size if task.case_bytes[case] <= _MAIN_CASE_BYTES] or by_size[:1])[-1]
+    main = _largest_case(task, _MAIN_CASE_BYTES)
     first = Expectation(reference, task.draw(main, 0))
     for path, leaf in first.outputs.items():
         if not isinstance(leaf, Tensor | int | str | None):
@@ -31,15 +32,31 @@ def examine(job: Job, task: Task, reference: Reference) -> TaskSummary:
         raise Stop("task_random", "two runs of the reference on the same inputs disagree, even in eval mode")
     if job.functional_code:
         _check_functional(job, task, reference, first)
+    findings = _check_dependence(task, first, main)
     return TaskSummary(
-        cases=len(by_size),
+        cases=len(task.case_bytes),
         main_case=main,
-        timed_case=by_size[-1],
+        timed_case=_largest_case(task, _TIMED_CASE_BYTES),
+        memory_bytes=_memory_needed(task, first, main),
         free_inputs=sum(map(stress.is_free, trees.tensors(first.inputs).values())),
         has_weights=bool(reference.weights),
         has_training_mode=state.has_training_mode(reference.model),
-        findings=_check_dependence(task, first, main),
+        findings=findings,
     )
+
+
+def _largest_case(task: Task, limit: int) -> int:
+    """The largest within the limit; the smallest if none is."""
+    by_size = sorted(range(len(task.case_bytes)), key=task.case_bytes.__getitem__)
+    return ([case for case in by_size if task.case_bytes[case] <= limit] or by_size[:1])[-1]
+
+
+def _memory_needed(task: Task, first: Expectation, case: int) -> int:
+    if not first.reference.runtime.on_gpu:
+        return 0
+    growth = max(task.case_bytes) / max(task.case_bytes[case], 1)
+    copies = _COPIES * trees.byte_count([first.inputs, first.outputs]) * growth
+    return int(copies) + 2 * torch.cuda.max_memory_allocated()
 
 
 def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, ...]:
@@ -68,11 +85,14 @@ def _check_functional(job: Job, task: Task, reference: Reference, first: Expecta
     assert job.functional_code
     with blaming("task_error", reference.runtime):
         module = modules.execute("functional", job.functional_code)
-    model = task.build(modules.model_class(module, task.model_class.__name__))
-    state.set_mode(model, training=False)
-    pairings = alignment.pair(alignment.slots_of(state.state_of(model)), reference.weights)
-    state.assign(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
-    if _differs(Expectation(Reference(model, reference.runtime), first.inputs).outputs, first):
+
+    def build() -> nn.Module:
+        model = task.build(modules.model_class(module, task.model_class.__name__), Setup())
+        pairings = alignment.pair(alignment.slots_of(state.state_of(model)), reference.weights)
+        state.assign(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
+        return model
+
+    if _differs(Expectation(Reference(build, reference.runtime), first.inputs).outputs, first):
         raise Stop(
             "task_error", "the functional file, run without any kernel, disagrees with the module file"
         )

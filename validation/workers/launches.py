@@ -18,7 +18,6 @@ class Counters:
     """Triton's launches. Each C++ library exports a struct with the same fields."""
 
     launches: int = 0
-    side_stream_launches: int = 0
     failed_launches: int = 0
     last_error: int = 0
     suppress: int = 0
@@ -43,16 +42,12 @@ class Launches:
 
     def reset(self, *, suppress: bool = False) -> None:
         for counters in self._counters:
-            counters.launches = counters.side_stream_launches = counters.failed_launches = 0
+            counters.launches = counters.failed_launches = 0
             counters.suppress = int(suppress)
 
     @property
     def count(self) -> int:
         return int(sum(counters.launches - counters.failed_launches for counters in self._counters))
-
-    @property
-    def on_side_streams(self) -> int:
-        return int(sum(counters.side_stream_launches for counters in self._counters))
 
     @property
     def refusal(self) -> str | None:

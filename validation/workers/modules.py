@@ -51,15 +51,3 @@ def model_class(module: ModuleType, entry_point: str | None) -> type:
     if not models:
         raise Stop("task_error", "the reference defines no torch.nn.Module")
     return models[-1]
-
-
-def construct(kind: type, task: ModuleType) -> Any:
-    """Init inputs are a flat list, or a pair of a list and a dict."""
-    given = task.get_init_inputs() if hasattr(task, "get_init_inputs") else None
-    match given:
-        case [list() | tuple() as arguments, dict() as options]:
-            return kind(*arguments, **options)
-        case dict():
-            return kind(**given)
-        case _:
-            return kind(*(given or ()))

@@ -32,7 +32,7 @@ def _gpu(index: int) -> Gpu:
     properties = torch.cuda.get_device_properties(index)
     is_amd = bool(torch.version.hip)
     arch = properties.gcnArchName.partition(":")[0] if is_amd else f"sm_{properties.major}{properties.minor}"
-    return Gpu(properties.name, arch, str(properties.uuid))
+    return Gpu(properties.name, arch, str(properties.uuid), properties.total_memory)
 
 
 def _triton() -> str | None:

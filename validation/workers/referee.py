@@ -9,7 +9,7 @@ import torch
 from validation.codec import from_json, to_json
 from validation.findings import Fact, Stop
 from validation.job import Job
-from validation.messages import Mode, Question, Slot, Stress, Trial, Weights
+from validation.messages import Mode, Question, Setup, Slot, Stress, Trial, Weights
 from validation.sandbox.serve import Link
 from validation.workers import alignment, state, stress, trees
 from validation.workers.blame import blaming
@@ -31,32 +31,35 @@ class Referee:
         self._job = from_json(Job, job)
         self._runtime = Runtime(Mode(mode), threads)
         self._exchange = Exchange(link.shared_fd, is_referee=True)
+        self._initial: dict[str, torch.Tensor] = {}
         self._kept: dict[tuple[Any, Trial], Expectation] = {}
-        self._setup: Any = None
+        self._setup: tuple[Setup, tuple[str, ...]] = (Setup(), ())
 
     def examine(self) -> Any:
         self._task = Task(self._job, self._runtime)
-        self._reference = self._build(training=False)
+        self._reference = self._build(Setup(), ())
         self._initial = self._reference.weights
         self._finite = Expectation(self._reference, self._task.draw(0, 0)).is_finite
         summary = examine(self._job, self._task, self._reference)
-        self._setup = (False, ())
+        self._runtime.trim_memory(summary.memory_bytes)
         return to_json(summary)
 
-    def share_weights(self, slots: list[Any], training: bool, randomise: bool) -> Any:
+    def share_weights(self, slots: list[Any], setup: Any) -> Any:
         """Sets the reference up, and packs its weights for a candidate that has these slots."""
         theirs = [from_json(Slot, slot) for slot in slots]
         self._pairings = alignment.pair(theirs, self._initial)
         unmatched = alignment.out_of_reach(theirs, self._pairings, self._initial)
-        chosen = self._randomisable(unmatched) if randomise else ()
-        if self._setup != (training, chosen):
-            self._setup, self._reference = (training, chosen), self._build(training, chosen)
+        wanted = from_json(Setup, setup)
+        chosen = self._randomisable(unmatched) if wanted.randomised and wanted.copied else ()
+        if self._setup != (wanted, chosen):
+            self._setup, self._reference = (wanted, chosen), self._build(wanted, chosen)
         values = {pairing.slot.name: pairing.value(self._reference.weights) for pairing in self._pairings}
-        return to_json(Weights(self._exchange.pack(values), bool(chosen), tuple(unmatched)))
+        return to_json(Weights(self._exchange.pack(values), tuple(unmatched)))
 
     def ask(self, trial: Any, optional: bool, keep: bool) -> Any:
         """Packs a trial's inputs. An optional trial gives None where the reference does not behave."""
         self._trial, self._optional = from_json(Trial, trial), optional
+        vars(self).pop("_expected", None)  # its tensors may be too large to keep beside the next
         expected = self._kept.get((self._setup, self._trial)) or self._work_out(self._trial, optional)
         if expected is None:
             return None
@@ -88,7 +91,7 @@ class Referee:
         slack = 1.0 if self._trial.stress in (None, Stress.MIXED) else _STRESS_SLACK
         comparison = Comparison(self._expected, self._job.tolerance, slack=slack, optional=self._optional)
         fault = comparison.fault(answer)
-        self._runtime.trim_memory([self._expected.inputs, self._expected.outputs])
+        self._runtime.trim_memory(trees.byte_count([self._expected.inputs, self._expected.outputs]))
         return to_json(fault)
 
     def compile_baseline(self) -> None:
@@ -109,14 +112,16 @@ class Referee:
     def _timer(self) -> Timer:
         return Timer()
 
-    def _build(self, training: bool, randomised: tuple[str, ...] = ()) -> Reference:
-        model = self._task.build(self._task.model_class)
-        state.set_mode(model, training)
-        if self._setup is not None:
-            state.assign(model, self._initial)
-        self._runtime.seed(_WEIGHT_SEED)
-        state.assign(model, {name: alignment.randomised(self._initial[name]) for name in randomised})
-        return Reference(model, self._runtime)
+    def _build(self, setup: Setup, randomised: tuple[str, ...]) -> Reference:
+        def build() -> torch.nn.Module:
+            model = self._task.build(self._task.model_class, setup)
+            if setup.copied:
+                generator = torch.Generator(self._runtime.device).manual_seed(_WEIGHT_SEED)
+                noisy = {name: alignment.randomised(self._initial[name], generator) for name in randomised}
+                state.assign(model, self._initial | noisy)
+            return model
+
+        return Reference(build, self._runtime)
 
     def _randomisable(self, unmatched: list[str]) -> tuple[str, ...]:
         """A fixed table that is no parameter, such as positions, may be computed by the kernel instead."""

@@ -1,6 +1,5 @@
 """The reference model with one set of weights, and what it gives on one set of inputs."""
 
-import copy
 import functools
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,16 +17,18 @@ _NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))  # in opposite pairs, so one of eac
 
 
 class Reference:
-    def __init__(self, model: nn.Module, runtime: Runtime) -> None:
-        self.model, self.runtime = model, runtime
-        self.weights = trees.copied(state.state_of(model))
+    def __init__(self, build: Callable[[], nn.Module], runtime: Runtime) -> None:
+        self._build, self.model, self.runtime = build, build(), runtime
+        self.weights = trees.copied(state.state_of(self.model))
         self.changes: list[str] | None = None  # the weights that a call updates, once one has run
 
     def converted(self, dtype: torch.dtype) -> "Reference":
-        with blaming("task_error", self.runtime):
-            model = copy.deepcopy(self.model)
-        state.move(model, self.runtime.device, dtype)
-        return Reference(model, self.runtime)
+        def build() -> nn.Module:
+            model = self._build()  # a deep copy's lambdas would still call the original's layers
+            state.move(model, self.runtime.device, dtype)
+            return model
+
+        return Reference(build, self.runtime)
 
     @functools.cached_property
     def in_fp64(self) -> "Reference":
@@ -68,12 +69,17 @@ class Expectation:
     @functools.cached_property
     def exact(self) -> Mapping[str, Any] | None:
         """The same in fp64, where the reference can run in it."""
+        usual = torch.get_default_dtype()
         try:
-            outputs = self._rerun(self.reference.in_fp64, trees.cast_floats(self.inputs, torch.float64))
+            reference = self.reference.in_fp64
+            torch.set_default_dtype(torch.float64)  # for tensors that the model makes as it runs
+            outputs = self._rerun(reference, trees.cast_floats(self.inputs, torch.float64))
         except Stop as stop:
             if stop.fact.code == "machine_fault":
                 raise
             return None
+        finally:
+            torch.set_default_dtype(usual)
         return outputs if _same_shapes(outputs, self.outputs) else None
 
     @functools.cached_property

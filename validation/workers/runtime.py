@@ -11,7 +11,7 @@ import torch
 
 from validation.messages import Mode
 from validation.workers.emulation import Emulation
-from validation.workers.trees import byte_count, map_tensors
+from validation.workers.trees import map_tensors
 
 _LARGE_BYTES = 64 << 20
 _IDLE_MEMORY_BYTES = 2 << 30
@@ -49,9 +49,9 @@ class Runtime:
         if numpy := sys.modules.get("numpy"):
             numpy.random.seed(number % 2**32)
 
-    def trim_memory(self, handled: Any) -> None:
+    def trim_memory(self, handled_bytes: int) -> None:
         """Many workers share the GPU, so none may sit on a large cache after handling large tensors."""
-        if not self.on_gpu or byte_count(handled) < _LARGE_BYTES:
+        if not self.on_gpu or handled_bytes < _LARGE_BYTES:
             return
         if torch.cuda.memory_reserved() - torch.cuda.memory_allocated() > _IDLE_MEMORY_BYTES:
             torch.cuda.empty_cache()

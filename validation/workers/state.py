@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from validation.workers.trees import same_bits
 
-INIT_SEED = 42
 _DROPOUTS = nn.modules.dropout._DropoutNd
 
 

@@ -10,8 +10,10 @@ from torch import nn
 
 from validation.findings import Stop
 from validation.job import Job
+from validation.messages import Setup
 from validation.workers import modules, state, stress
 from validation.workers.blame import blaming
+from validation.workers.construction import INIT_SEED, construct
 from validation.workers.runtime import Runtime
 from validation.workers.trees import byte_count, same_bits, tensors
 
@@ -31,10 +33,9 @@ class Task:
         self._reloads = self._repeats_itself()
         self._wobbles = self._reloads and self._repeats_itself()
 
-    def build(self, kind: type) -> nn.Module:
+    def build(self, kind: type, setup: Setup) -> nn.Module:
         with blaming("task_error", self._runtime):
-            self._runtime.seed(state.INIT_SEED)
-            model: nn.Module = modules.construct(kind, self.module)
+            model: nn.Module = construct(kind, self.module, setup, self._runtime)
         state.move(model, self._runtime.device)
         return model
 
@@ -44,7 +45,7 @@ class Task:
         inputs = self._runtime.place(inputs)
         return list(stress.wobbled(inputs, seed) if self._wobbles else inputs)
 
-    def _load(self, seed: int = state.INIT_SEED) -> ModuleType:
+    def _load(self, seed: int = INIT_SEED) -> ModuleType:
         self._runtime.seed(seed)
         return modules.execute("reference", self._job.reference_code)
 

@@ -1,5 +1,6 @@
 """Times one call on the GPU. Reference and candidate use the same code, each in its own process."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -59,9 +60,8 @@ class Timer:
         """
         flushing, start, end = self._marks
         self._buffers.fit(values)
-        if not queued:
-            # On the last lap's values. The process has slept, and its launch path must be warm again.
-            call(*self._buffers.inputs)
+        # On the last lap's values. The process has slept, and its launch path must be warm again.
+        warming_ms = self._on_host(call)[1]
         torch.cuda.synchronize()
         if queued:
             stall(HEAD_START_MS)
@@ -71,7 +71,7 @@ class Timer:
         if not queued:
             torch.cuda.synchronize()
         start.record(self._stream)
-        output = call(*self._buffers.inputs)
+        output, host_ms = self._on_host(call)
         if not queued:
             torch.cuda.synchronize()
         end.record(self._stream)
@@ -79,4 +79,8 @@ class Timer:
         snapshot = trees.copied(output)
         torch.cuda.synchronize()
         bandwidth = self._ballast.nbytes / flushing.elapsed_time(start)
-        return snapshot, Lap(start.elapsed_time(end), _CACHE_SPEEDUP * bandwidth)
+        return snapshot, Lap(start.elapsed_time(end), min(warming_ms, host_ms), _CACHE_SPEEDUP * bandwidth)
+
+    def _on_host(self, call: Callable[..., Any]) -> tuple[Any, float]:
+        started = time.perf_counter()
+        return call(*self._buffers.inputs), (time.perf_counter() - started) * 1e3

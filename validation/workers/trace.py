@@ -31,7 +31,7 @@ class Activity:
 def record(call: Callable[[], Any]) -> list[Activity]:
     """The call runs between two markers on the caller's stream."""
     torch.cuda.synchronize()
-    with torch.autograd.profiler.profile(use_device="cuda", use_cpu=False, use_kineto=True) as profile:  # type: ignore[no-untyped-call]
+    with torch.autograd.profiler.profile(use_device="cuda", use_cpu=False, use_kineto=True) as profile:
         stall(_STALL_MS)
         call()
         torch.cuda.set_stream(torch.cuda.default_stream())

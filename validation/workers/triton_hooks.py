@@ -55,10 +55,9 @@ class GpuHooks:
 
     def _launch(self, launch: Any, launcher: Any, *arguments: Any) -> Any:
         counters = self._launches.triton
-        x, y, z, stream = arguments[:4]
+        x, y, z = arguments[:3]
         if launcher.is_own and x * y * z:
             counters.launches += 1
-            counters.side_stream_launches += bool(stream)
             if counters.suppress:
                 return None
         return launch(launcher, *arguments)
