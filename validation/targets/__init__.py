@@ -1,0 +1,1 @@
+"""Compiles kernels for GPUs that are not present."""
