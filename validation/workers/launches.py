@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from validation.workers import symbols
+
 _PYTHON_FUNCTION = re.compile(r"\bdef\s+(\w+)")
 _GLOBAL_FUNCTION = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__)(\w+)\s*\((?!\s*\d)")
 _PLAIN_STREAM = re.compile(
@@ -56,26 +58,7 @@ class Launches:
 
     def is_own(self, traced_name: str) -> bool:
         """Whether a kernel in a trace is defined in the entry's source or compiled into its library."""
-        parts = _qualified_name(traced_name)
-        if len(parts) == 1 and parts[0] in self.kernel_names:
+        name = symbols.qualified_name(traced_name)
+        if len(name) == 1 and name[0] in self.kernel_names:
             return True
-        mangled = "".join(f"{len(part)}{part}" for part in parts)
-        stub = re.compile(rb"(?:_Z|_ZN|_ZL|_GLOBAL__N\w*?)" + re.escape(mangled).encode().replace(b"\\", b""))
-        return bool(parts) and any(
-            mangled.encode() in library and (len(parts) > 1 or stub.search(library))
-            for library in self._libraries.values()
-        )
-
-
-def _qualified_name(demangled: str) -> list[str]:
-    name = demangled.rpartition("(anonymous namespace)::")[2] if _is_anonymous(demangled) else demangled
-    while (bare := re.sub(r"<[^<>]*>", "", name)) != name:
-        name = bare
-    return re.findall(r"\w+", name.partition("(")[0].rpartition(" ")[2])
-
-
-def _is_anonymous(demangled: str) -> bool:
-    """The entry's own unnamed namespaces, not those of PyTorch."""
-    return (
-        "(anonymous namespace)::" in demangled.partition("<")[0] and "at::" not in demangled.partition("(")[0]
-    )
+        return any(symbols.is_defined_in(library, name) for library in self._libraries.values())

@@ -11,18 +11,18 @@ from validation.findings import Fact, Stop
 from validation.job import Job
 from validation.messages import Mode, Question, Setup, Slot, Stress, Trial, Weights
 from validation.sandbox.serve import Link
-from validation.workers import alignment, state, stress, trees
+from validation.workers import stress, trees
 from validation.workers.blame import blaming
 from validation.workers.comparison import Comparison
 from validation.workers.examination import examine
 from validation.workers.exchange import Exchange, Unpackable
-from validation.workers.reference import Expectation, Reference, comparable
+from validation.workers.lineup import Lineup
+from validation.workers.reference import Expectation, comparable
 from validation.workers.runtime import Runtime
 from validation.workers.task import Task
 from validation.workers.timer import Timer
 
 _KEPT_BYTES = 512 << 20  # of expectations, which the task's other variants will need
-_WEIGHT_SEED = 7
 _STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from their usual range
 
 
@@ -31,44 +31,35 @@ class Referee:
         self._job = from_json(Job, job)
         self._runtime = Runtime(Mode(mode), threads)
         self._exchange = Exchange(link.shared_fd, is_referee=True)
-        self._initial: dict[str, torch.Tensor] = {}
         self._kept: dict[tuple[Any, Trial], Expectation] = {}
-        self._setup: tuple[Setup, tuple[str, ...]] = (Setup(), ())
 
     def examine(self) -> Any:
         self._task = Task(self._job, self._runtime)
-        self._reference = self._build(Setup(), ())
-        self._initial = self._reference.weights
-        self._finite = Expectation(self._reference, self._task.draw(0, 0)).is_finite
-        summary = examine(self._job, self._task, self._reference)
+        self._lineup = Lineup(self._task, self._runtime)
+        self._finite = Expectation(self._lineup.reference, self._task.draw(0, 0)).is_finite
+        summary = examine(self._job, self._task, self._lineup.reference)
         self._runtime.trim_memory(summary.memory_bytes)
         return to_json(summary)
 
     def share_weights(self, slots: list[Any], setup: Any) -> Any:
         """Sets the reference up, and packs its weights for a candidate that has these slots."""
-        theirs = [from_json(Slot, slot) for slot in slots]
-        self._pairings = alignment.pair(theirs, self._initial)
-        unmatched = alignment.out_of_reach(theirs, self._pairings, self._initial)
-        wanted = from_json(Setup, setup)
-        chosen = self._randomisable(unmatched) if wanted.randomised and wanted.copied else ()
-        if self._setup != (wanted, chosen):
-            self._setup, self._reference = (wanted, chosen), self._build(wanted, chosen)
-        values = {pairing.slot.name: pairing.value(self._reference.weights) for pairing in self._pairings}
+        values, unmatched = self._lineup.face(
+            [from_json(Slot, slot) for slot in slots], from_json(Setup, setup)
+        )
         return to_json(Weights(self._exchange.pack(values), tuple(unmatched)))
 
     def ask(self, trial: Any, optional: bool, keep: bool) -> Any:
         """Packs a trial's inputs. An optional trial gives None where the reference does not behave."""
         self._trial, self._optional = from_json(Trial, trial), optional
         vars(self).pop("_expected", None)  # its tensors may be too large to keep beside the next
-        expected = self._kept.get((self._setup, self._trial)) or self._work_out(self._trial, optional)
+        expected = self._kept.get((self._lineup.key, self._trial)) or self._work_out(self._trial, optional)
         if expected is None:
             return None
         self._expected = expected
         held = sum(trees.byte_count([each.inputs, each.outputs]) for each in (*self._kept.values(), expected))
         if keep and held < _KEPT_BYTES:
-            self._kept[self._setup, self._trial] = expected
-        updated = expected.reference.changes or []
-        changing = [pairing.slot.name for pairing in self._pairings if pairing.source in updated]
+            self._kept[self._lineup.key, self._trial] = expected
+        changing = self._lineup.slots_of(expected.reference.changes or [])
         try:
             parcel = self._exchange.pack(expected.inputs)
         except Unpackable as error:
@@ -97,48 +88,24 @@ class Referee:
     def compile_baseline(self) -> None:
         """Compiles under the shared lease, so that timing need not wait for it."""
         with blaming("task_error", self._runtime):
-            self._compiled = torch.compile(self._reference.model)
+            self._compiled = torch.compile(self._lineup.reference.model)
             self._compiled(*trees.copied(self._expected.inputs))
-        self._reference.restore()
+        self._lineup.reference.restore()
 
     def lap(self, queued: bool, compiled: bool) -> Any:
-        model = self._compiled if compiled else self._reference.model
+        model = self._compiled if compiled else self._lineup.reference.model
         with blaming("task_error", self._runtime):
             _, lap = self._timer.lap(model, self._expected.inputs, queued)
-        self._reference.restore()
+        self._lineup.reference.restore()
         return to_json(lap)
 
     @functools.cached_property
     def _timer(self) -> Timer:
         return Timer()
 
-    def _build(self, setup: Setup, randomised: tuple[str, ...]) -> Reference:
-        def build() -> torch.nn.Module:
-            model = self._task.build(self._task.model_class, setup)
-            if setup.copied:
-                generator = torch.Generator(self._runtime.device).manual_seed(_WEIGHT_SEED)
-                noisy = {name: alignment.randomised(self._initial[name], generator) for name in randomised}
-                state.assign(model, self._initial | noisy)
-            return model
-
-        return Reference(build, self._runtime)
-
-    def _randomisable(self, unmatched: list[str]) -> tuple[str, ...]:
-        """A fixed table that is no parameter, such as positions, may be computed by the kernel instead."""
-        model = self._reference.model
-        parameters, paired = dict(model.named_parameters()), {pairing.source for pairing in self._pairings}
-        buffers = {name for name, _ in model.named_buffers()}
-        return tuple(
-            name
-            for name, value in self._initial.items()
-            if value.is_floating_point()
-            and name not in unmatched
-            and (name in parameters or name in paired or (name in buffers and alignment.is_constant(value)))
-        )
-
     def _work_out(self, trial: Trial, optional: bool) -> Expectation | None:
         inputs: Any = self._task.draw(trial.case, trial.seed)
-        reference = self._reference
+        reference = self._lineup.reference
         try:
             if trial.stress:
                 inputs = stress.stressed(inputs, trial.stress, trial.only)
