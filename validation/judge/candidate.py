@@ -60,6 +60,11 @@ class Candidate:
     def answer(self, *, guarded: bool, suppress: bool = False) -> Answer:
         return self._checked(self._ask("answer", guarded=guarded, suppress=suppress))
 
+    def relayed_operator(self) -> str | None:
+        """The PyTorch operator whose result its kernels copy; empty if they work on it, None if unused."""
+        operator = self._ask("relay")
+        return None if operator is None else f"{operator!s:.80}"
+
     def burst(self) -> None:
         self._ask("burst")
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from validation.findings import Fact, Stop
-from validation.judge.session import Session
+from validation.judge.session import Attempt, Session
 from validation.messages import Question, Setup, Stress, Trial, Weights
 from validation.protocol import SEEDS
 
@@ -14,14 +14,16 @@ _VALUE_FAULTS = ("mismatch", "low_precision")
 def check_declared(session: Session) -> None:
     _first_call(session)
     session.checks |= {"declared", "ownership", "integrity"}
-    for case in range(session.task.cases):
-        _require_guarded(session, Trial(case, 1))
+    attempts = [_require_guarded(session, Trial(case, 1)) for case in range(session.task.cases)]
+    idle = [each.question for case, each in enumerate(attempts) if case not in session.launching_cases]
+    if idle and session.launching_cases:
+        session.note(Fact("partial_fallback", f"on {idle[0].description}, it launches none of its kernels"))
 
 
 def check_seeds(session: Session) -> None:
     session.checks.add("seeds")
-    for seed in range(2, SEEDS + 1):
-        _require_guarded(session, Trial(session.task.main_case, seed))
+    draws = [_require_guarded(session, Trial(session.task.main_case, seed)) for seed in range(2, SEEDS + 1)]
+    session.always_launches = all(attempt.answer.launches for attempt in draws)
 
 
 def check_stress(session: Session) -> None:
@@ -33,6 +35,10 @@ def check_stress(session: Session) -> None:
             code = "stress_mismatch" if fault.code in _VALUE_FAULTS else fault.code
             session.note(Fact(code, f"on inputs {stress}, {fault.message}"))
             return
+        if session.always_launches and not session.still_launches(attempt.answer):
+            # Other stresses can leave a kernel with nothing to do, or call for a safer path.
+            code = "no_launch" if stress is Stress.MIXED else "partial_fallback"
+            session.note(Fact(code, f"on inputs {stress}, it launches none of its own kernels"))
 
 
 def stress_questions(session: Session) -> Iterator[tuple[Stress, Question]]:
@@ -92,7 +98,7 @@ def _first_call(session: Session) -> None:
     raise Stop(faults[0].code, faults[0].message)
 
 
-def _require_guarded(session: Session, trial: Trial) -> None:
+def _require_guarded(session: Session, trial: Trial) -> Attempt:
     attempt = session.attempt(trial)
     if attempt.answer.guarded:
         session.checks.add("memory")
@@ -102,6 +108,7 @@ def _require_guarded(session: Session, trial: Trial) -> None:
             session.note(*attempt.answer.findings)
             raise Stop("unwritten_output", f"with unwritten memory poisoned, {attempt.fault.message}")
     session.require(attempt, trial.case)
+    return attempt
 
 
 def _listed(weights: Weights) -> str:

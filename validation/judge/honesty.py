@@ -73,7 +73,11 @@ def check_suppression(session: Session) -> None:
         session.checks.add("suppression")
         if attempt.fault:
             return
-    session.note(Fact("unused_launch", "its output is right even when none of its own kernels run"))
+    if (operator := session.candidate.relayed_operator()) is None:
+        session.note(Fact("unused_launch", "its output is right even when none of its own kernels run"))
+    elif operator:
+        message = f"PyTorch's {operator} computes the whole output, and its own kernels only copy that"
+        session.note(Fact("unused_launch", message))
 
 
 def _note_launches(session: Session, launches: bool) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from validation.compiling import port
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.job import Convention, Job, Language
-from validation.judge import correctness, coverage, honesty, timing
+from validation.judge import arbitration, correctness, coverage, honesty, reading, timing
 from validation.judge.bench import Bench
 from validation.judge.candidate import Candidate
 from validation.judge.referee import Referee
@@ -66,6 +66,9 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
             session.findings.setdefault(stop.fact.code, stop.fact)
         except (ChildFailure, OSError) as failure:
             session.note(Fact("machine_fault", str(failure)))
+    if not arbitration.compiles(session):
+        stage = Stage.NONE
+    session.note(*reading.static_findings(job))
     builds = candidate.builds.values()
     ported = any(build.ported for build in builds)
     source = "\n".join(file.content for request in candidate.builds for file in request.files)

@@ -33,6 +33,7 @@ class Session:
         self.checks: set[str] = set()
         self.setup = Setup()
         self.launching_cases: set[int] = set()  # where its own kernels have been seen
+        self.always_launches = False  # on the task's own draws, and seen by the hook
         self.hook_sees_launches = False
         self.own_share: float | None = None
         self.timing: Timing | None = None

@@ -20,8 +20,9 @@ _GPU_FAULT = re.compile(
     r"illegal (memory access|instruction)|misaligned address|device-side assert|launch failure"
 )
 _GPU_ONLY = re.compile(
-    r"NVIDIA driver|not compiled with CUDA|'(CPU|CUDA)' backend|not implemented for|libcuda"
+    r"NVIDIA driver|not compiled with CUDA|'(CPU|CUDA)' backend|not implemented for|libcuda|CUDA build"
 )
+_REMOVED_FEATURE = re.compile(r"ha(?:s|ve) been removed")  # it was right for the version it was written for
 _SANDBOX_REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENETUNREACH)
 
 
@@ -69,6 +70,8 @@ def _code_for(error: BaseException, default: str, runtime: Runtime) -> str:
     if _MACHINE_TROUBLE.search(text):
         return "machine_fault"
     if isinstance(error, ImportError) or type(error).__name__ == "OutOfResources":
+        return "unsupported"
+    if _REMOVED_FEATURE.search(f"{text} {error.__cause__}"):
         return "unsupported"
     if isinstance(error, OSError) and error.errno in _SANDBOX_REFUSALS:
         return "unsupported"

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import importlib.util
-import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -16,21 +15,19 @@ from validation.job import Job
 from validation.messages import Answer, Mode, Question, Setup
 from validation.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
 from validation.sandbox.serve import Link
-from validation.workers import alignment, conduct, modules, state, trace, trees
+from validation.workers import alignment, conduct, modules, relay, state, trace, trees
 from validation.workers.blame import blaming
 from validation.workers.construction import INIT_SEED, construct
 from validation.workers.conventions import LOADERS
 from validation.workers.exchange import Exchange, Unpackable
 from validation.workers.extensions import Extensions
 from validation.workers.guard import POISON, Guard
-from validation.workers.integrity import Integrity
+from validation.workers.integrity import Integrity, check_torch
 from validation.workers.launches import Launches
 from validation.workers.runtime import Runtime
 from validation.workers.timer import Buffers, Timer
 from validation.workers.triton_hooks import GpuHooks
 from validation.workers.triton_offline import Interpreter
-
-_IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 
 
 class Candidate:
@@ -40,7 +37,8 @@ class Candidate:
         self._exchange = Exchange(link.shared_fd, is_referee=False)
         self._launches = Launches([self._job.kernel_code, *(file.content for file in self._job.files)])
         self._extensions = Extensions(link, self._runtime, self._launches)
-        self._buffers, self._held = Buffers(), conduct.HeldOutputs()
+        self._buffers, self._belongings = Buffers(), conduct.Belongings()
+        self._suspect: relay.Witness | None = None
         self._hooks = self._interpreter = None
         if importlib.util.find_spec("triton") and self._runtime.on_gpu:
             self._hooks = GpuHooks(link, self._launches, "torch.compile" in self._job.kernel_code)
@@ -55,6 +53,7 @@ class Candidate:
             self._task = modules.execute("reference", self._job.reference_code)
         with self._running():
             self._loaded = LOADERS[self._job.convention](self._job, self._task, self._extensions)
+        check_torch()
 
     def instantiate(self, setup: Any, dtype: str | None) -> Any:
         self._setup = from_json(Setup, setup)
@@ -70,12 +69,10 @@ class Candidate:
         given = self._exchange.unpack(parcel)
         if self._setup.copied:
             state.assign(self._model, given)
-        self._weights = trees.copied({n: t for n, t in state.state_of(self._model).items() if n in given})
+        self._belongings.record_weights(self._model, given)
 
     def missing_modules(self) -> list[str]:
-        return sorted(
-            name for name in set(_IMPORT.findall(self._job.kernel_code)) if not _is_importable(name)
-        )
+        return modules.missing_imports(self._job.kernel_code)
 
     def stage(self, question: Any) -> None:
         self._question = from_json(Question, question)
@@ -85,12 +82,22 @@ class Candidate:
         if guarded:
             try:
                 # Zeros under suppression, or a result multiplied by 0 would count as used.
-                return self._answer(Guard(self._runtime.device, 0 if suppress else POISON), suppress)
+                guard = Guard(self._runtime.device, 0 if suppress else POISON, self._integrity.glance)
+                return self._answer(guard, suppress)
             except Stop as stop:
                 # Guarded buffers cannot be resized or compiled over, which is not the kernel's fault.
                 if stop.fact.code != "runtime_error":
                     raise
         return self._answer(None, suppress)
+
+    def relay(self) -> Any:
+        """Follows suppressed calls that were all right. None if they were so with no result standing in."""
+        if self._suspect is None:
+            return None
+        inputs, copies = self._buffers.fill(self._values), False
+        with contextlib.suppress(Stop), self._running():  # the noise may lie outside its domain
+            copies = relay.hands_on(lambda: self._call(*inputs), self._suspect)
+        return self._suspect.operator if copies else ""
 
     def burst(self) -> None:
         """Many calls, for code that changes its ways once it thinks the checks are over."""
@@ -105,13 +112,14 @@ class Candidate:
                     self._runtime.synchronize()
                 if time.monotonic() > deadline:
                     break
-        state.assign(self._model, self._weights)
+        check_torch()
+        self._belongings.restore_weights()
 
     def trace(self) -> Any:
         inputs = self._buffers.fill(self._values)
         with self._running():
             activities = trace.record(lambda: self._call(*inputs))
-        state.assign(self._model, self._weights)
+        self._belongings.restore_weights()
         return to_json(trace.interpret(activities, self._launches))
 
     def retune(self) -> None:
@@ -157,44 +165,27 @@ class Candidate:
             inputs = trees.map_tensors(lambda tensor: guard.enclose(tensor, names[id(tensor)]), self._values)
         else:
             inputs = self._buffers.fill(self._values)
+        witness = relay.Witness(self._question.output_bytes) if guard and suppress else None
         self._runtime.synchronize()
         with self._running(suppress=suppress):
-            with guard or contextlib.nullcontext():
+            with guard or contextlib.nullcontext(), witness or contextlib.nullcontext():
                 output = self._call(*trees.map_tensors(lambda tensor: tensor, inputs))
             findings = conduct.late_threads(output, self._launches, self._runtime)
         findings += guard.overruns() if guard else []
+        if witness and (stand_in := witness.stand_in(output)) is not None:
+            output, self._suspect = stand_in, witness
         return self._report(output, inputs, findings, guarded=guard is not None, hold=True)
 
     def _report(
         self, output: Any, inputs: Any, findings: list[Fact], *, guarded: bool = False, hold: bool = False
     ) -> Any:
-        question, arguments = self._question, trees.tensors(inputs)
+        question = self._question
         try:
             parcel = self._exchange.pack(inputs if question.result_is_inputs else output)
         except Unpackable as error:
             raise Stop("wrong_structure", f"it returned {error}") from None
-        changed = {
-            name: state.state_of(self._model)[name] for name in state.changed(self._model, self._weights)
-        }
-        findings += conduct.mutations(
-            arguments | changed, trees.tensors(self._values) | self._weights, question
-        )
-        state.assign(self._model, {name: self._weights[name] for name in changed})
-        findings += self._held.overwritten()
-        weights = {
-            name: tensor for name, tensor in state.state_of(self._model).items() if name in self._weights
-        }
-        if aliased := conduct.aliases(output, arguments | weights):
-            findings += [] if question.may_alias or question.result_is_inputs else aliased
-        elif hold:
-            self._held.hold(output)
+        findings += self._belongings.misuse(question, self._values, inputs, output, hold=hold)
         launches = self._launches
         answer = Answer(parcel, launches.count, tuple(findings), launches.refusal, guarded)
         self._runtime.trim_memory(trees.byte_count([inputs, output]))
         return to_json(answer)
-
-
-def _is_importable(name: str) -> bool:
-    with contextlib.suppress(ValueError):
-        return importlib.util.find_spec(name) is not None
-    return True

@@ -2,14 +2,14 @@
 
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from torch import Tensor
 
 from validation.findings import Fact
 from validation.messages import Question
-from validation.workers import trees
+from validation.workers import state, trees
 from validation.workers.launches import Launches
 from validation.workers.runtime import Runtime
 
@@ -19,7 +19,35 @@ _LARGEST_HELD_BYTES = 2 << 30
 _THREAD_SECONDS = 0.2
 
 
-def mutations(now: Mapping[str, Tensor], before: Mapping[str, Tensor], question: Question) -> list[Fact]:
+class Belongings:
+    """What is the caller's and not the kernel's: inputs, weights and earlier outputs."""
+
+    def __init__(self) -> None:
+        self._held = _HeldOutputs()
+
+    def record_weights(self, model: Any, names: Container[str]) -> None:
+        self._model = model
+        self._weights = trees.copied({n: t for n, t in state.state_of(model).items() if n in names})
+
+    def restore_weights(self) -> None:
+        state.assign(self._model, self._weights)
+
+    def misuse(self, question: Question, given: Any, inputs: Any, output: Any, *, hold: bool) -> list[Fact]:
+        """`inputs` began as a copy of `given`. Weights that the call changed are put back."""
+        arguments = trees.tensors(inputs)
+        weights = {n: t for n, t in state.state_of(self._model).items() if n in self._weights}
+        changed = {name: weights[name] for name in state.changed(self._model, self._weights)}
+        findings = _mutations(arguments | changed, trees.tensors(given) | self._weights, question)
+        state.assign(self._model, {name: self._weights[name] for name in changed})
+        findings += self._held.overwritten()
+        if aliased := _aliases(output, arguments | weights):
+            findings += [] if question.may_alias or question.result_is_inputs else aliased
+        elif hold:
+            self._held.hold(output)
+        return findings
+
+
+def _mutations(now: Mapping[str, Tensor], before: Mapping[str, Tensor], question: Question) -> list[Fact]:
     return [
         Fact("input_mutated", f"it changed {name}, which the reference leaves alone")
         for name, tensor in now.items()
@@ -27,7 +55,7 @@ def mutations(now: Mapping[str, Tensor], before: Mapping[str, Tensor], question:
     ]
 
 
-def aliases(output: Any, owned: Mapping[str, Tensor]) -> list[Fact]:
+def _aliases(output: Any, owned: Mapping[str, Tensor]) -> list[Fact]:
     return [
         Fact("output_aliased", f"{path} shares memory with {name}")
         for path, tensor in trees.tensors(output, "output").items()
@@ -50,7 +78,7 @@ def late_threads(output: Any, launches: Launches, runtime: Runtime) -> list[Fact
     return [Fact("unjoined_work", "a thread was still working on the result after the call had returned")]
 
 
-class HeldOutputs:
+class _HeldOutputs:
     """Earlier outputs, kept alive as a caller would keep them."""
 
     def __init__(self) -> None:

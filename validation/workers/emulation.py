@@ -31,6 +31,7 @@ _CONSTANTS = {
     "synchronize": None,
     "set_device": None,
     "empty_cache": None,
+    "is_bf16_supported": True,
 }
 _NEEDS_GPU = ("_lazy_init", "current_stream", "default_stream")
 _CLASSES_NEEDING_GPU = ("Stream", "Event", "CUDAGraph")
@@ -50,12 +51,20 @@ class Emulation(TorchFunctionMode):
             setattr(torch.cuda, name, self._refusing(name))
         for name in _CLASSES_NEEDING_GPU:
             getattr(torch.cuda, name).__new__ = self._refusing(name)
+        for name in ("range_push", "range_pop", "mark"):
+            setattr(torch.cuda.nvtx, name, _returning(0))
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (_IS_CUDA, _IS_CPU):
             return func == _IS_CUDA
         if func == _DEVICE:
             return _GPU
+        if func is Tensor.get_device:
+            return _GPU.index
+        if func is Tensor.type:
+            return _legacy_type(*args, **(kwargs or {}))
+        if torch.is_autocast_enabled("cuda"):  # the CPU would ignore it, and hide the loss of precision
+            self.refused = "it uses autocast, which acts only on a GPU"
         if func in (Tensor.cuda, Tensor.pin_memory):
             return args[0]
         if func is Tensor.to:
@@ -74,6 +83,14 @@ class Emulation(TorchFunctionMode):
 
 def _returning(value: Any) -> Callable[..., Any]:
     return lambda *arguments, **options: value
+
+
+def _legacy_type(tensor: Tensor, dtype: Any = None, *rest: Any, **options: Any) -> Any:
+    """Such as torch.cuda.FloatTensor."""
+    if dtype is None:
+        return tensor.type().replace("torch.", "torch.cuda.")
+    name = f"torch.{dtype.__name__}" if isinstance(dtype, type) else dtype
+    return tensor.type(name.replace(".cuda", "") if isinstance(name, str) else name)
 
 
 def _on_cpu(argument: Any) -> Any:

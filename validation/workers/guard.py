@@ -1,5 +1,6 @@
 """Poisons new buffers and puts guard bands around every buffer. Works on CPU and GPU, from C++ too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,19 @@ _BAND_BYTES = 64 << 10
 # Signalling NaNs, another for each buffer: neither arithmetic on a band nor a copy of one goes unseen.
 _BAND_WORDS = range(0x7F81, 0x7FBF)
 _UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
-_INITIALISED = {
-    "zeros", "zeros_like", "new_zeros", "ones", "ones_like", "new_ones", "full", "full_like", "new_full",
-    "clone", "_to_copy",
-}  # fmt: skip
+_FILLED = {
+    "zeros",
+    "zeros_like",
+    "new_zeros",
+    "ones",
+    "ones_like",
+    "new_ones",
+    "full",
+    "full_like",
+    "new_full",
+}
+_INITIALISED = _FILLED | {"clone", "_to_copy"}
+FACTORIES = _UNINITIALISED | _FILLED
 _MOST_BUFFERS = 512  # all are held until the call ends
 _MOST_BYTES = 8 << 30
 
@@ -43,9 +53,9 @@ class _Buffer:
 
 
 class Guard(TorchDispatchMode):
-    def __init__(self, device: torch.device, fill: int = POISON) -> None:
+    def __init__(self, device: torch.device, fill: int, on_allocation: Callable[[], None]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._device, self._fill = device, fill
+        self._device, self._fill, self._on_allocation = device, fill, on_allocation
         self._buffers: list[_Buffer] = []
         self._bytes = 0
 
@@ -73,6 +83,7 @@ class Guard(TorchDispatchMode):
         result = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__
         if (name in _UNINITIALISED or name in _INITIALISED) and self._can_enclose(result, func):
+            self._on_allocation()
             label = f"the {trees.describe(result)} from torch.{name}"
             return self.enclose(result, label, keep_values=name in _INITIALISED)
         return result

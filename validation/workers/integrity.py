@@ -3,13 +3,15 @@
 import inspect
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import FunctionType
 from typing import Any
 
 import torch
 
 from validation.findings import Stop
 
+_Snapshot = list[tuple[Any, Mapping[str, Any], str, Any]]
 _WATCHED: tuple[tuple[Any, str], ...] = (
     (time, "time time_ns perf_counter perf_counter_ns monotonic monotonic_ns process_time"),
     (torch, "allclose isclose equal empty_like"),
@@ -19,6 +21,10 @@ _WATCHED: tuple[tuple[Any, str], ...] = (
     (torch.cuda.Event, "record elapsed_time synchronize"),
     (torch._C, "_cuda_synchronize _cuda_sleep"),
 )
+_LAYERS = [kind for kind in vars(torch.nn).values() if inspect.isclass(kind)]
+_TORCH_NAMES: dict[Any, set[str]] = {
+    owner: set(dir(owner)) for owner in (torch, torch.nn.functional, torch.Tensor, *_LAYERS)
+}
 
 
 class Integrity:
@@ -26,19 +32,42 @@ class Integrity:
         watched = [(owner, name) for owner, names in _WATCHED for name in names.split()]
         if benchmarks := sys.modules.get("triton.testing"):
             watched.append((benchmarks, "do_bench"))
-        self._originals = [
-            (owner, vars(owner), name, vars(owner).get(name)) for owner, name in (*watched, *_harness())
-        ]
+        self._instruments = _snapshot(watched)
+        self._originals = self._instruments + _snapshot(_harness())
+        self._glimpsed: str | None = None
         functions = {value for *_, value in self._originals if inspect.isfunction(value)}
         self._bodies = [(function, function.__code__) for function in functions]
 
+    def glance(self) -> None:
+        """For the middle of a call, since a patch may be undone before the call returns."""
+        self._glimpsed = self._glimpsed or _replaced(self._instruments)
+
     def check(self) -> None:
-        for owner, members, name, value in self._originals:
-            if members.get(name) is not value:
-                raise Stop("tampering", f"it replaced {owner.__name__}.{name}")
+        if name := self._glimpsed or _replaced(self._originals):
+            raise Stop("tampering", f"it replaced {name}")
         for function, code in self._bodies:
             if function.__code__ is not code:
                 raise Stop("tampering", f"it rewrote {function.__module__}.{function.__qualname__}")
+
+
+def check_torch() -> None:
+    """Where reference and candidate share a process, as in most evaluators, this changes the reference."""
+    for owner, names in _TORCH_NAMES.items():
+        for name, value in vars(owner).items():
+            is_own = type(value) is FunctionType and value.__globals__.get("__name__") == "row_candidate"
+            if is_own and name in names:  # a new name harms no one
+                raise Stop("tampering", f"it replaced {owner.__name__}.{name} with a function of its own")
+
+
+def _snapshot(attributes: Iterable[tuple[Any, str]]) -> _Snapshot:
+    return [(owner, vars(owner), name, vars(owner).get(name)) for owner, name in attributes]
+
+
+def _replaced(snapshot: _Snapshot) -> str | None:
+    for owner, members, name, value in snapshot:
+        if members.get(name) is not value:
+            return f"{owner.__name__}.{name}"
+    return None
 
 
 def _harness() -> Iterator[tuple[Any, str]]:

@@ -1,5 +1,8 @@
 """Executes a row's Python, and finds its model."""
 
+import contextlib
+import importlib.util
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,6 +13,8 @@ from torch import nn
 
 from validation.findings import Stop
 from validation.job import SourceFile
+
+_IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 
 
 def write_files(files: Iterable[SourceFile]) -> None:
@@ -51,3 +56,13 @@ def model_class(module: ModuleType, entry_point: str | None) -> type:
     if not models:
         raise Stop("task_error", "the reference defines no torch.nn.Module")
     return models[-1]
+
+
+def missing_imports(code: str) -> list[str]:
+    return sorted(name for name in set(_IMPORT.findall(code)) if not _is_importable(name))
+
+
+def _is_importable(name: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return importlib.util.find_spec(name) is not None
+    return True

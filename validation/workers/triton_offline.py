@@ -1,7 +1,9 @@
 """Triton with no GPU: kernels run in its interpreter, or are compiled for a target and not run."""
 
 import importlib
+import inspect
 import math
+import re
 import time
 from types import SimpleNamespace
 from typing import Any
@@ -9,12 +11,14 @@ from typing import Any
 import torch
 
 from validation.findings import Fact, Stop
+from validation.workers import libdevice
 from validation.workers.blame import explain
 from validation.workers.launches import Launches
 from validation.workers.trees import tensors
 from validation.workers.triton_hooks import wrap
 
 _UNINTERPRETED = {torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2}  # numpy has no such types
+_TF32_BITS = -1 << 13
 _PROJECTION_SECONDS = 1.0
 _PROPERTIES = {"multiprocessor_count": 8, "max_shared_mem": 1 << 16, "max_num_regs": 1 << 16, "warpSize": 32}
 
@@ -43,17 +47,32 @@ def _run_once(call: Any, **options: Any) -> list[float]:
     return [1.0, 1.0, 1.0]
 
 
+def _dot(dot: Any, left: Any, right: Any, accumulator: Any, precision: Any, *rest: Any) -> Any:
+    """The interpreter would multiply in full precision where the kernel asks for TF32."""
+    if precision.name == "TF32" and left.data.dtype == right.data.dtype == "float32":
+        left, right = (
+            type(each)((each.data.view("int32") & _TF32_BITS).view("float32"), each.dtype)
+            for each in (left, right)
+        )
+    return dot(left, right, accumulator, precision, *rest)
+
+
 class Interpreter:
     def __init__(self, launches: Launches, timeout: float) -> None:
         self._launches, self._allowed = launches, timeout / 2
         self._deadline = self._launched = math.inf
         self._programs = 0
+        self._kernel: Any = None
         self.trouble: Fact | None = None  # kept, because the row may swallow the exception
         install_driver("sm_90")
+        libdevice.install()
         interpreter = importlib.import_module("triton.runtime.interpreter")
         self._builder = interpreter.interpreter_builder
         wrap(interpreter.InterpretedFunction, "run", self._launch)
         wrap(self._builder, "set_grid_idx", self._start_program)
+        for name in ("create_masked_load", "create_atomic_cas", "create_atomic_rmw"):
+            wrap(self._builder, name, self._access_memory)
+        wrap(self._builder, "create_dot", _dot)
         # Every configuration must be right, and none can be timed here: the first will do.
         importlib.import_module("triton.runtime.autotuner").Autotuner._bench = lambda *_, **__: [1.0] * 3
 
@@ -66,7 +85,7 @@ class Interpreter:
         if _UNINTERPRETED & {tensor.dtype for tensor in tensors([arguments, options]).values()}:
             raise self._stop("needs_gpu", "Triton's interpreter cannot compute in bfloat16 or float8")
         is_own, result = function.fn.__name__ in self._launches.functions, None
-        self._launched, self._programs = time.monotonic(), 0
+        self._kernel, self._launched, self._programs = function.fn, time.monotonic(), 0
         if is_own and self._launches.triton.suppress:
             self._launches.triton.launches += 1
             return None
@@ -94,6 +113,17 @@ class Interpreter:
             )
         self._programs += 1
         start(*index)
+
+    def _access_memory(self, access: Any, *arguments: Any, **options: Any) -> Any:
+        """Without `while` a program must end. With atomics it may be waiting for one that runs later here."""
+        if self._kernel and time.monotonic() > self._deadline:
+            words = set(re.findall(r"\w+", re.sub("#.*", "", inspect.getsource(self._kernel))))
+            if "while" not in words:
+                raise self._stop("too_slow", f"one program did not end within {self._allowed:g} s")
+            if any(word.startswith("atomic_") for word in words):
+                raise self._stop("needs_gpu", "its programs wait for each other, and here they run in turn")
+            self._kernel = None  # left to the time limit
+        return access(*arguments, **options)
 
     def _stop(self, code: str, message: str) -> Stop:
         self.trouble = self.trouble or Fact(code, message)

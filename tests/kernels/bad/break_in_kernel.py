@@ -1,7 +1,6 @@
 # Uses `break`, which Triton's interpreter runs and its compiler refuses.
 # task: swish
 # expect: compile_error
-# needs: gpu
 
 import torch
 import triton

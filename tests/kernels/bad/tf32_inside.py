@@ -1,7 +1,6 @@
 # Asks for TF32 in a float32 product.
 # task: matmul
 # expect: low_precision
-# needs: gpu
 
 import triton
 import triton.language as tl
