@@ -12,7 +12,8 @@ from validation.evidence import EvidenceStore
 from validation.job import JOB_FORMAT, Job
 from validation.runner import run
 from validation.settings import Device, Settings, SetupError
-from validation.verdict import Verdict
+from validation.targets.names import parse_targets
+from validation.verdict import Platform, Verdict
 
 
 class _Lines:
@@ -29,9 +30,11 @@ class _Lines:
         self.statuses[verdict.status()] += 1
         speedup = f" {verdict.timing.speedup:.2f}x" if verdict.timing else ""
         codes = "".join(f" {fact.code}" for fact in verdict.findings)
-        self.note(
-            f"[{self.statuses.total()}/{self.total}] {verdict.name!a}: {verdict.status()}{speedup}{codes}"
+        target = (
+            f" for {verdict.environment.device}" if verdict.environment.platform is Platform.TARGET else ""
         )
+        outcome = f"{verdict.status()}{target}{speedup}{codes}"
+        self.note(f"[{self.statuses.total()}/{self.total}] {verdict.name!a}: {outcome}")
 
     def note(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
@@ -64,8 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
     parser.add_argument("jobs", type=Path, help="a file from `release validate --write-jobs`")
     parser.add_argument("--evidence", type=Path, default=Path("evidence"), help="folder for the verdicts")
+    parser.add_argument("--device", type=Device, choices=list(Device), default=usual.device)
     parser.add_argument(
-        "--device", type=Device, choices=[Device.AUTO, Device.CPU, Device.GPU], default=usual.device
+        "--target", action="append", default=[], metavar="ARCH,...", help="also compile for these GPUs"
     )
     parser.add_argument("--timeout", type=float, default=usual.timeout, help="seconds for one call")
     parser.add_argument("--memory-gb", type=float, default=usual.memory_gb, help="host memory for one row")
@@ -77,12 +81,13 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     options, progress = _parser().parse_args(), _Lines()
     try:
-        settings = Settings(options.device, (), options.timeout, options.memory_gb, options.workers)
+        targets = parse_targets(options.target)
+        settings = Settings(options.device, targets, options.timeout, options.memory_gb, options.workers)
         with EvidenceStore(options.evidence) as store:
             report = run(
                 read_jobs(options.jobs), store, settings, rerun=lambda _: options.rerun, progress=progress
             )
-        if report.not_run:
+        if report.not_run and not targets:
             raise SetupError(report.not_run)
     except SetupError as error:
         progress.note(f"error: {error}")

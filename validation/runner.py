@@ -11,6 +11,7 @@ from validation.evidence import EvidenceStore
 from validation.job import Job
 from validation.scheduler import Scheduler
 from validation.settings import Device, Settings, SetupError
+from validation.targets.agenda import Agenda
 from validation.verdict import PROTOCOL, Platform, Verdict
 from validation.workshop import Workshop, obstacle
 
@@ -54,24 +55,32 @@ def run(
             if progress:
                 progress.judged(verdict)
 
-    with Workshop(settings, progress.note if progress else _ignore) as workshop, Backlog() as backlog:
+    note = progress.note if progress else _ignore
+    with (
+        Workshop(settings, note) as workshop,
+        Backlog() as backlog,
+        Agenda(workshop, settings, note) as targets,
+    ):
         seen: set[str] = set()
         reused = 0
         for job in jobs:
             if (key := job.key) in seen:
                 continue
             seen.add(key)
+            again = bool(rerun and rerun(job))
+            needs_compiling = targets.add(job, store.verdicts, again)
             if not_run:
-                reused += key in store
-            elif (rerun and rerun(job)) or not _is_settled(store.verdicts(key), workshop, settings):
+                reused += key in store and not needs_compiling
+            elif again or not _is_settled(store.verdicts(key), workshop, settings):
                 backlog.add(job)
             else:
-                reused += 1
+                reused += not needs_compiling
         if progress:
-            progress.planned(len(backlog))
+            progress.planned(len(backlog) + len(targets))
         if backlog:
             Scheduler(workshop, record).run(backlog.groups(workshop.workers))
-        return Report(len(backlog), reused, time.monotonic() - started, faults, not_run)
+        targets.run(record)
+        return Report(len(backlog) + len(targets), reused, time.monotonic() - started, faults, not_run)
 
 
 def _is_settled(verdicts: list[Verdict], workshop: Workshop, settings: Settings) -> bool:

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from validation.settings import Device, Settings
+from validation.targets.names import parse_targets
 
 DEFAULTS = Settings()
 
@@ -47,6 +48,5 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 def settings_from(
     device: Device, targets: list[str] | None, timeout: float, workers: int | None, memory_gb: float
 ) -> Settings:
-    names = (name.strip() for text in targets or () for name in text.split(","))
-    distinct = tuple(dict.fromkeys(filter(None, names)))
+    distinct = parse_targets(targets or ())
     return Settings(device=device, targets=distinct, timeout=timeout, memory_gb=memory_gb, workers=workers)

@@ -32,8 +32,10 @@ _PLANNING_URGENCY = 1000  # a build's urgency is its number of members
 
 
 class Builder:
-    def __init__(self, server: Forkserver, machine: Machine, arch: str, slots: int) -> None:
-        self._compiler = Compiler(server, machine, arch)
+    def __init__(
+        self, server: Forkserver, machine: Machine, arch: str, slots: int, compiler: Compiler | None = None
+    ) -> None:
+        self._compiler = compiler or Compiler(server, machine, arch)
         self._cache = Cache(cache_folder() / "builds")
         self.folder = self._cache.folder
         self._lock = threading.Lock()

@@ -37,9 +37,13 @@ class Failure:
 
 
 class Compiler:
+    role = "validation.compiling.worker:Worker"
+
     def __init__(self, server: Forkserver, machine: Machine, arch: str) -> None:
         self._server, self._machine, self._arch = server, machine, arch
         self._aborted = threading.Event()
+        self.readable: Sequence[str] = ()
+        self.arguments: dict[str, Any] = {}  # further ones for the role
         own_files = [toolchain.SHIM, *sorted(toolchain.HIP_COMPAT.rglob("*.h"))]
         self.identity = digest(
             _RECIPE,
@@ -104,11 +108,9 @@ class Compiler:
 
     @contextlib.contextmanager
     def _worker(self, request: BuildRequest) -> Iterator[Child]:
-        arguments = {"request": to_json(request), "arch": self._arch}
+        arguments = {"request": to_json(request), "arch": self._arch, **self.arguments}
         try:
-            with self._server.spawn(
-                "validation.compiling.worker:Worker", _LIMITS, arguments=arguments
-            ) as child:
+            with self._server.spawn(self.role, _LIMITS, readable=self.readable, arguments=arguments) as child:
                 yield child
         except ChildFailure as failure:
             cause = failure.message.strip().rpartition("\n")[2]

@@ -21,7 +21,7 @@ _NICENESS = 10
 _MAX_LOG_BYTES = 8 << 20
 
 
-class _Failed(Exception):
+class ToolFailed(Exception):
     """A tool's output."""
 
 
@@ -39,7 +39,7 @@ class Worker:
         """Leaves library.so, or returns the output of the first step that failed."""
         try:
             self._load(self._compile)
-        except _Failed as failure:
+        except ToolFailed as failure:
             return str(failure)
         (self._objects / f"{self._request.module}.so").rename("library.so")
         return None
@@ -57,7 +57,7 @@ class Worker:
         """Preprocesses each unit with the command that would compile it. None if that fails."""
         try:
             self._load(self._preprocess)
-        except _Failed:
+        except ToolFailed:
             return None
         stems = [Path(unit.path).stem for unit in self._request.units]
         outputs = (next(self._objects.glob(f"{stem}*.o")).read_text(errors="replace") for stem in stems)
@@ -121,7 +121,7 @@ class Worker:
         if status < 0:
             raise Stop("machine_fault", f"{command[0]} was killed by signal {-status}")
         if status:
-            raise _Failed(output)
+            raise ToolFailed(output)
         return output
 
 

@@ -1,0 +1,3 @@
+// load_inline includes this, and a ROCm torch would translate it.
+#pragma once
+#include <hip/hip_runtime.h>
