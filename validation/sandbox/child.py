@@ -1,7 +1,6 @@
 """The supervisor's handle on one sandboxed process."""
 
 import contextlib
-import shutil
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Literal, Self
 
 from validation.findings import RULES, Stop
 from validation.sandbox.channel import Channel
+from validation.sandbox.scratch import remove
 
 _KEEPER_SECONDS = 60.0  # a killed process can take long to give back a GPU
 
@@ -77,7 +77,7 @@ class Child:
         self._end()
         self._channel.close()
         self._keeper.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        remove(self.scratch)
 
     def __enter__(self) -> Self:
         return self

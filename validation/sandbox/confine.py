@@ -3,40 +3,27 @@
 import contextlib
 import os
 import resource
-import shutil
 import signal
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from validation.sandbox import linux
+from validation.sandbox import linux, visible
 from validation.sandbox.child import Limits
 
 NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP = "namespaces", "read-only mounts", "landlock", "seccomp"
 
-_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/proc", "/sys")
-# The rest of /etc may hold credentials.
-_SYSTEM_SETTINGS = (
-    "ld.so.*",
-    "passwd",
-    "group",
-    "nsswitch.conf",
-    "localtime",
-    "*-release",
-    "*_version",
-    "nvidia",
-)
 _DEVICES = ("null", "zero", "random", "urandom", "nvidia*", "kfd", "dri", "dxg")
-_PATH_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CUDA_HOME", "ROCM_PATH", "ROCM_HOME")
 
 
 def gaps(means: tuple[str, ...]) -> list[str]:
     """What a row can still do under these means."""
     possible = {
         "reach the network": not {NAMESPACES, SECCOMP} & set(means),
+        "reach local services": NAMESPACES in means and SECCOMP not in means,
         "read your files": LANDLOCK not in means,
         "change your files": not {LANDLOCK, READ_ONLY_MOUNTS} & set(means),
+        "change the permissions of your files": LANDLOCK in means and READ_ONLY_MOUNTS not in means,
     }
     return [action for action, is_possible in possible.items() if is_possible]
 
@@ -66,9 +53,9 @@ def enter_namespaces() -> bool:
 
 
 def confine(scratch: Path, readable: list[str], limits: Limits, namespaces: bool) -> list[str]:
-    readable = [*_toolchain_paths(), *readable]
+    readable = [*visible.readable_paths(scratch), *readable]
     # GPU drivers name their threads through /proc, and fail to start if they cannot.
-    writable = [str(scratch), "/proc/self/task", *_matches("/dev", _DEVICES)]
+    writable = [str(scratch), "/proc/self/task", *visible.matches("/dev", _DEVICES)]
     means = [NAMESPACES] if namespaces else []
     if namespaces and _attempt(_own_mounts):
         if _attempt(lambda: linux.mount("tmpfs", "/dev/shm", "tmpfs", options="size=256m")):
@@ -115,30 +102,6 @@ def _move_into(scratch: Path) -> None:
     os.chdir(scratch)
     os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), TRITON_CACHE_DIR=str(scratch / "triton"))
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(scratch / "inductor")
+    for name in visible.PRIVATE_VARIABLES:
+        os.environ.pop(name, None)
     tempfile.tempdir = None
-
-
-def _toolchain_paths() -> list[str]:
-    package = Path(__file__).resolve().parents[1]
-    paths = [sys.prefix, sys.base_prefix, *sys.path]
-    paths += [path for name in _PATH_VARIABLES for path in os.environ.get(name, "").split(os.pathsep)]
-    compilers = filter(None, map(shutil.which, ("nvcc", "hipcc", "c++", os.environ.get("CXX", "c++"))))
-    paths += [str(Path(compiler).resolve().parents[1]) for compiler in compilers]
-    # A search path may name the home folder or a checkout, which hold more than tools.
-    private = [Path.home().resolve() / ".local" / "share", Path.home().resolve() / ".cache"]
-    if package.parent.name not in ("site-packages", "dist-packages"):
-        private.append(package)
-    tools = [
-        path
-        for path in (*_SYSTEM_FOLDERS, *paths)
-        if Path(path).is_absolute() and not _holds_any(Path(path), private)
-    ]
-    return [*tools, str(package), *_matches("/etc", _SYSTEM_SETTINGS)]
-
-
-def _holds_any(folder: Path, paths: list[Path]) -> bool:
-    return any(path.is_relative_to(folder.resolve()) for path in paths)
-
-
-def _matches(folder: str, patterns: tuple[str, ...]) -> list[str]:
-    return [str(path) for pattern in patterns for path in Path(folder).glob(pattern)]

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -17,15 +16,23 @@ from typing import Any, Self
 
 from validation.sandbox.channel import Channel
 from validation.sandbox.child import Child, ChildFailure, Limits
+from validation.sandbox.scratch import remove
+from validation.sandbox.visible import PRIVATE_VARIABLES
 
 _START_SECONDS = 300.0  # the first child waits for torch to be imported
+_CLOSE_SECONDS = 60.0
+# The parent must run this very copy of the package, whose neighbours must not shadow other modules.
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import validation; sys.path.append(sys.path.pop(0)); "
+    "import validation.sandbox.parent as parent; parent.main()"
+)
 
 # Everything else is dropped, so that no token is ever in a child's memory.
 _INHERITED = (
     "PATH", "HOME", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH", "PYTHONUSERBASE", "CC", "CXX",
     "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "TRITON_PTXAS_PATH",
     "TRITON_LIBCUDA_PATH", "ROCM_HOME", "ROCM_PATH", "HIP_PATH", "HIP_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION", "OPENBLAS_CORETYPE",
+    "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION", "OPENBLAS_CORETYPE", *PRIVATE_VARIABLES,
 )  # fmt: skip
 _FIXED = {
     "LANG": "C.UTF-8",
@@ -40,7 +47,13 @@ _FIXED = {
 class Forkserver:
     """`preload` names modules to import before the first fork; `environment` is in force by then."""
 
-    def __init__(self, preload: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        preload: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+        *,
+        with_torch: bool = True,
+    ) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="kernel-release-"))
         self._lock = threading.Lock()
         self._lifelines: weakref.WeakSet[socket.socket] = weakref.WeakSet()
@@ -48,14 +61,14 @@ class Forkserver:
         variables = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
         # ninja is installed beside the interpreter, whose environment may not be activated.
         variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), variables.get("PATH", "")])
-        start = "import sys; sys.path.append(sys.argv[1]); import validation.sandbox.parent as p; p.main()"
-        arguments = [str(Path(__file__).parents[2]), str(theirs.fileno()), str(self._root), *preload]
+        modules = ["torch", *preload] if with_torch else preload
+        arguments = [str(Path(__file__).parents[2]), str(theirs.fileno()), str(self._root), *modules]
         with theirs, (self._root / "parent.log").open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", start, *arguments],
+                [sys.executable, "-P", "-c", _START, *arguments],
                 env=variables | dict(environment or {}),
                 stdin=subprocess.PIPE,  # closes when we die, however we die
-                stdout=log,
+                stdout=subprocess.PIPE,  # closes when the parent and the last keeper have gone
                 stderr=log,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
@@ -102,8 +115,9 @@ class Forkserver:
             for lifeline in self._lifelines:
                 with contextlib.suppress(OSError):
                     lifeline.shutdown(socket.SHUT_RDWR)
-        self._process.communicate()
-        shutil.rmtree(self._root, ignore_errors=True)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.communicate(timeout=_CLOSE_SECONDS)
+        remove(self._root)
 
     def __enter__(self) -> Self:
         return self

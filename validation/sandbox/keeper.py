@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from validation.sandbox import confine, processes
+from validation.sandbox import confine, processes, scratch
 from validation.sandbox.channel import Channel
 from validation.sandbox.child import Limits
 from validation.sandbox.serve import Link, serve
@@ -123,10 +123,11 @@ class _Watch:
         return {"exit": code, "limit": self._limit, "output": self._tail.decode(errors="replace")}
 
     def _has_exited(self) -> bool:
-        pid, status = os.waitpid(self._worker, os.WNOHANG)
-        if pid:
-            self._exit = os.waitstatus_to_exitcode(status)
-        return bool(pid)
+        """Also collects the orphans that have ended, which would count as processes."""
+        while self._exit is None and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == self._worker:
+                self._exit = os.waitstatus_to_exitcode(ended[1])
+        return self._exit is not None
 
     def _read_output(self) -> bool:
         data = os.read(self._output, 1 << 16)
@@ -144,15 +145,6 @@ class _Watch:
             return f"it used more than {limits.memory_gb:g} GB of memory"
         if time.monotonic() > self._next_disk_poll:
             self._next_disk_poll = time.monotonic() + _DISK_POLL_SECONDS
-            if _folder_bytes(self._order.scratch) > limits.disk_gb * 2**30:
+            if scratch.size_in_bytes(self._order.scratch) > limits.disk_gb * 2**30:
                 return f"it wrote more than {limits.disk_gb:g} GB of files"
         return None
-
-
-def _folder_bytes(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with contextlib.suppress(OSError):
-                total += Path(parent, name).lstat().st_blocks * 512
-    return total

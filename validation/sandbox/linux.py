@@ -17,8 +17,8 @@ PARENT_DEATH_SIGNAL, SET_SECCOMP, CHILD_SUBREAPER, NO_NEW_PRIVILEGES = 1, 22, 36
 
 # These numbers are the same on every architecture.
 _IO_URING_SETUP, _MOUNT_SETATTR, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 425, 442, 444, 445, 446
-# The audit code of the architecture, then the numbers of socket and connect.
-_SOCKET_CALLS = {"x86_64": (0xC000003E, 41, 42), "aarch64": (0xC00000B7, 198, 203)}
+# The audit code of the architecture, then the numbers of socket, socketpair and connect.
+_SOCKET_CALLS = {"x86_64": (0xC000003E, 41, 53, 42), "aarch64": (0xC00000B7, 198, 199, 203)}
 
 
 def call(function: str, *arguments: int | bytes | None) -> int:
@@ -77,20 +77,24 @@ def forbid_connections() -> None:
     """A seccomp filter: no network sockets, and no connecting to local services either."""
     if platform.machine() not in _SOCKET_CALLS:
         raise OSError(errno.ENOSYS, "no seccomp filter for this architecture")
-    architecture, socket_call, connect_call = _SOCKET_CALLS[platform.machine()]
-    load, if_equal, if_at_least, answer = 0x20, 0x15, 0x35, 0x06
+    architecture, socket_call, pair_call, connect_call = _SOCKET_CALLS[platform.machine()]
+    load, if_equal, if_at_least, if_any_bit, answer = 0x20, 0x15, 0x35, 0x45, 0x06
     allow, refuse, other_abi = 0x7FFF0000, 0x00050000 | errno.EACCES, 0x40000000
     # Each row: operation, rows to skip if true, rows to skip if false, operand.
     program = [
         (load, 0, 0, 4),
-        (if_equal, 0, 8, architecture),
+        (if_equal, 0, 11, architecture),
         (load, 0, 0, 0),
-        (if_at_least, 6, 0, other_abi),
-        (if_equal, 5, 0, _IO_URING_SETUP),
-        (if_equal, 4, 0, connect_call),
-        (if_equal, 0, 2, socket_call),
+        (if_at_least, 9, 0, other_abi),
+        (if_equal, 8, 0, _IO_URING_SETUP),
+        (if_equal, 7, 0, connect_call),
+        (if_equal, 1, 0, pair_call),
+        (if_equal, 0, 4, socket_call),
         (load, 0, 0, 16),
-        (if_equal, 0, 1, socket.AF_UNIX),
+        (if_equal, 0, 3, socket.AF_UNIX),
+        (load, 0, 0, 24),
+        # Datagrams need no connection. SOCK_RAW, which has this bit too, means the same here.
+        (if_any_bit, 1, 0, socket.SOCK_DGRAM),
         (answer, 0, 0, allow),
         (answer, 0, 0, refuse),
     ]

@@ -1,23 +1,25 @@
 """The warm parent: imports torch once, never touches a GPU, and forks on request."""
 
+import contextlib
 import gc
 import importlib
 import json
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
 import traceback
+from pathlib import Path
 
+from validation.sandbox import scratch
 from validation.sandbox.keeper import Order, keep
 
 
 def main() -> None:
     _, descriptor, root, *preload = sys.argv[1:]
     orders = socket.socket(fileno=int(descriptor))
-    for module in ("torch", *preload):
+    for module in preload:
         importlib.import_module(module)
     gc.freeze()  # or the first collection in every child copies the whole heap
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -34,5 +36,7 @@ def main() -> None:
                 os._exit(0)
         for inherited in descriptors:
             os.close(inherited)
-    shutil.rmtree(root, ignore_errors=True)
+    with contextlib.suppress(ChildProcessError):
+        os.wait()  # with SIGCHLD ignored, this waits for every keeper
+    scratch.remove(Path(root))
     os._exit(0)
