@@ -1,4 +1,7 @@
-"""Frozen dataclasses to JSON values and back, checked against their annotations."""
+"""Frozen dataclasses to JSON values and back, checked against their annotations.
+
+Each type is looked at once, to make the function that converts its values.
+"""
 
 import dataclasses
 import enum
@@ -6,11 +9,18 @@ import functools
 import hashlib
 import json
 import math
+import operator
 import types
 import typing
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_Convert = Callable[[Any], Any]
+
+_PLAIN = frozenset({str, int, float, bool, types.NoneType})
+_as_line = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_as_canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 class DecodeError(ValueError):
@@ -18,67 +28,105 @@ class DecodeError(ValueError):
 
 
 def to_json(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        return {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    if isinstance(value, enum.Enum):
-        return value.value
-    if isinstance(value, tuple | list):
-        return [to_json(item) for item in value]
-    return value
+    kind: Any = type(value)
+    return value if kind in _PLAIN else _encoder(kind)(value)
 
 
 def to_line(value: Any) -> str:
-    return json.dumps(to_json(value), separators=(",", ":"), allow_nan=False) + "\n"
+    return _as_line(to_json(value)) + "\n"
 
 
 def digest(*parts: Any) -> str:
     """A 128-bit content hash of records and JSON values."""
-    text = json.dumps(to_json(parts), sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_as_canonical(to_json(parts)).encode()).hexdigest()[:32]
 
 
 def from_json(kind: type[T], value: Any) -> T:
-    return typing.cast(T, _decode(kind, value, kind.__name__.lower()))
-
-
-def _decode(kind: Any, value: Any, path: str) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        return None if value is None else _decode(arguments[0], value, path)
-    if origin is tuple:
-        items = _expect(list, value, path)
-        return tuple(_decode(arguments[0], item, f"{path}[{index}]") for index, item in enumerate(items))
-    if dataclasses.is_dataclass(kind):
-        return _decode_record(kind, _expect(dict, value, path), path)
-    if issubclass(kind, enum.Enum):
-        try:
-            return kind(value)
-        except ValueError:
-            choices = ", ".join(member.value for member in kind)
-            raise DecodeError(f"{path}: {value!r} is not one of {choices}") from None
-    if kind is float:
-        if type(value) not in (int, float) or not math.isfinite(value):
-            raise DecodeError(f"{path}: expected a finite number, found {value!r:.40}")
-        return float(value)
-    return _expect(kind, value, path)
-
-
-def _decode_record(kind: Any, fields: dict[str, Any], path: str) -> Any:
-    hints, required = _shape(kind)
-    if unknown := fields.keys() - hints.keys():
-        raise DecodeError(f"{path}.{min(unknown)}: unknown field")
-    if missing := required - fields.keys():
-        raise DecodeError(f"{path}.{min(missing)}: missing")
-    return kind(**{name: _decode(hints[name], item, f"{path}.{name}") for name, item in fields.items()})
+    try:
+        record: T = _decoder(typing.cast(Any, kind))(value)
+    except DecodeError as error:
+        raise DecodeError(f"{kind.__name__.lower()}{error}") from None
+    return record
 
 
 @functools.cache
-def _shape(kind: Any) -> tuple[dict[str, Any], set[str]]:
-    required = {field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING}
-    return typing.get_type_hints(kind), required
+def _encoder(kind: Any) -> _Convert:
+    if dataclasses.is_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind)]
+        return lambda record: {name: to_json(getattr(record, name)) for name in names}
+    if issubclass(kind, enum.Enum):
+        return operator.attrgetter("value")
+    if issubclass(kind, tuple | list):
+        return lambda items: [to_json(item) for item in items]
+    return lambda value: value
 
 
-def _expect(kind: type, value: Any, path: str) -> Any:
+@functools.cache
+def _decoder(kind: Any) -> _Convert:
+    """An error gains its path on the way out, so values that fit never pay for one."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        present = _decoder(arguments[0])
+        return lambda value: None if value is None else present(value)
+    if origin is tuple:
+        return functools.partial(_decode_items, _decoder(arguments[0]))
+    if dataclasses.is_dataclass(kind):
+        return _record_decoder(kind)
+    if isinstance(kind, enum.EnumType):
+        return functools.partial(_decode_member, kind)
+    return _decode_number if kind is float else functools.partial(_expect, kind)
+
+
+def _record_decoder(kind: Any) -> _Convert:
+    hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
+    decoders = {field.name: _decoder(hints[field.name]) for field in fields}
+    known = frozenset(decoders)
+    required = frozenset(field.name for field in fields if field.default is dataclasses.MISSING)
+
+    def decode(value: Any) -> Any:
+        if not known.issuperset(_expect(dict, value)):
+            raise DecodeError(f".{min(value.keys() - known)}: unknown field")
+        if len(value) < len(known) and (missing := required.difference(value)):
+            raise DecodeError(f".{min(missing)}: missing")
+        decoded = {}
+        try:
+            for name, item in value.items():
+                decoded[name] = decoders[name](item)
+        except DecodeError as error:
+            raise DecodeError(f".{name}{error}") from None
+        return kind(**decoded)
+
+    return decode
+
+
+def _decode_items(decode: _Convert, value: Any) -> tuple[Any, ...]:
+    items, decoded = _expect(list, value), []
+    try:
+        for item in items:
+            decoded.append(decode(item))
+    except DecodeError as error:
+        raise DecodeError(f"[{len(decoded)}]{error}") from None
+    return tuple(decoded)
+
+
+def _decode_member(kind: Any, value: Any) -> Any:
+    try:
+        return kind(value)
+    except ValueError:
+        choices = ", ".join(member.value for member in kind)
+        raise DecodeError(f": {value!r} is not one of {choices}") from None
+
+
+def _decode_number(value: Any) -> float:
+    try:
+        if type(value) in (int, float) and math.isfinite(value):
+            return float(value)
+    except OverflowError:  # an integer beyond the largest float
+        pass
+    raise DecodeError(f": expected a finite number, found {value!r:.40}")
+
+
+def _expect(kind: type, value: Any) -> Any:
     if type(value) is not kind:
-        raise DecodeError(f"{path}: expected {kind.__name__}, found {value!r:.40}")
+        raise DecodeError(f": expected {kind.__name__}, found {value!r:.40}")
     return value

@@ -1,6 +1,7 @@
 """The append-only store of verdicts, and which of a job's verdicts speaks for it."""
 
 import fcntl
+import functools
 import json
 import os
 import re
@@ -10,15 +11,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from validation.codec import DecodeError, from_json, to_line
 from validation.settings import SetupError
-from validation.verdict import VERDICT_FORMAT, Platform, Status, Verdict
+from validation.verdict import VERDICT_FORMAT, Environment, Platform, Status, Verdict
 
 
 class EvidenceError(SetupError):
     """A file of evidence is damaged, too new, or cannot be read or written."""
+
+
+class Origin(NamedTuple):
+    """Enough of a verdict to tell whether its job needs another run."""
+
+    environment: Environment
+    protocol: int
 
 
 class _Place(NamedTuple):
@@ -26,12 +34,13 @@ class _Place(NamedTuple):
     line: int
     offset: int
     size: int
+    origin: Origin | None  # None where the line is damaged
 
 
 class EvidenceStore:
     """A folder of JSON Lines files, one for each writer. Copying files into it merges two stores.
 
-    Only the position of each line is kept in memory; a verdict is decoded when it is asked for.
+    Only the position and origin of each line is kept in memory; a verdict is decoded when it is asked for.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
@@ -66,16 +75,26 @@ class EvidenceStore:
             except FileNotFoundError:  # another process has compacted the folder
                 self._places = self._index(self.files())
                 lines = self._lines(job_key)
-        return list(dict.fromkeys(_decode(line, place) for line, place in lines.items()))
+        verdicts = [_decode(line, place) for line, place in lines.items()]
+        return verdicts if len(verdicts) < 2 else list(dict.fromkeys(verdicts))
+
+    def origins(self, job_key: str) -> list[Origin]:
+        """Of the job's verdicts, without reading them."""
+        with self._lock:
+            places = self._places.get(job_key, ())
+            origins = [place.origin for place in places if place.origin]
+            if len(origins) == len(places):
+                return origins
+        return [Origin(each.environment, each.protocol) for each in self.verdicts(job_key)]
 
     def append(self, verdict: Verdict) -> None:
         if verdict.is_machine_fault:
             raise ValueError(f"a fault of the machine is not evidence about {verdict.name}")
-        line = to_line(verdict).encode()
+        line, origin = to_line(verdict).encode(), Origin(verdict.environment, verdict.protocol)
         with self._lock:
             try:
                 output = self._output or self._start_file()
-                place = _Place(Path(output.name), self._lines_written + 1, output.tell(), len(line))
+                place = _Place(Path(output.name), self._lines_written + 1, output.tell(), len(line), origin)
                 if output.write(line) != len(line):
                     raise OSError(0, "the disk is full")
             except OSError as error:
@@ -145,7 +164,7 @@ def _scan(path: Path) -> Iterator[tuple[str, _Place]]:
     offset = 0
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
-            place = _Place(path, number, offset, len(line))
+            place = _Place(path, number, offset, len(line), None)
             offset += len(line)
             if line.isspace():
                 continue
@@ -162,12 +181,27 @@ def _scan(path: Path) -> Iterator[tuple[str, _Place]]:
                     f"{path}, line {number}: evidence format {version} is newer than this program's "
                     f"({VERDICT_FORMAT}); upgrade kernel-release"
                 )
-            yield record["job"], place
+            yield record["job"], _Place(*place[:-1], _origin_of(record))
+
+
+def _origin_of(record: dict[str, Any]) -> Origin | None:
+    try:
+        return _shared_origin(record["protocol"], *record["environment"].items())
+    except (KeyError, AttributeError, TypeError, DecodeError):
+        return None
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _shared_origin(protocol: Any, *environment: tuple[str, Any]) -> Origin:
+    return Origin(from_json(Environment, dict(environment)), from_json(int, protocol))
 
 
 def _read(place: _Place) -> bytes:
-    with place.path.open("rb", buffering=0) as file:
-        return os.pread(file.fileno(), place.size, place.offset).strip()
+    descriptor = os.open(place.path, os.O_RDONLY)
+    try:
+        return os.pread(descriptor, place.size, place.offset).strip()
+    finally:
+        os.close(descriptor)
 
 
 def _decode(line: bytes, place: _Place) -> Verdict:

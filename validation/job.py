@@ -1,6 +1,7 @@
 """What is judged: one kernel with its task."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -43,7 +44,7 @@ class Tolerance:
     atol: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # without slots, so that it can remember its keys
 class Job:
     name: str
     convention: Convention
@@ -58,7 +59,7 @@ class Job:
     tolerance: Tolerance | None = None
     format: int = JOB_FORMAT
 
-    @property
+    @functools.cached_property
     def key(self) -> str:
         """Names the evidence. Fields at their default stay out, so a new field orphans no verdict."""
         return digest(
@@ -70,7 +71,7 @@ class Job:
             }
         )
 
-    @property
+    @functools.cached_property
     def task_key(self) -> str:
         """Equal for jobs that can share one referee."""
         return digest(
