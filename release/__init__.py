@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from release.progress import Progress
     from release.summary import Shown, Summary
     from validation.settings import Device, Settings, SetupError
+    from validation.targets.doctor import Capability, doctor
     from validation.verdict import Status, Verdict
 
 __all__ = [
-    "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shown", "Status", "Summary",
-    "Verdict", "build", "check", "init", "query", "run_audit", "show", "validate", "write_jobs",
+    "Capability", "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shown", "Status",
+    "Summary", "Verdict", "build", "check", "doctor", "init", "query", "run_audit", "show", "validate",
+    "write_jobs",
 ]  # fmt: skip
 
 _HOMES = (
@@ -27,6 +29,7 @@ _HOMES = (
     "release.progress",
     "release.summary",
     "release.api",
+    "validation.targets.doctor",
 )
 
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import release
 from release.cli import options as opt
+from release.cli.doctor import doctor
 from release.cli.exits import CHECK_FAILED, exit_codes
 from release.errors import InputError
 
@@ -47,6 +48,8 @@ def build(
     timeout: opt.Timeout = opt.DEFAULTS.timeout,
     workers: opt.Workers = None,
     memory_gb: opt.Memory = opt.DEFAULTS.memory_gb,
+    shard: opt.ShardOption = None,
+    ray: opt.Ray = None,
     rerun: opt.Rerun = None,
     strict: opt.Strict = False,
     as_json: opt.Json = False,
@@ -55,7 +58,7 @@ def build(
     from release.cli.bars import Bars
     from release.cli.reports import print_summary
 
-    settings = opt.settings_from(device, targets, timeout, workers, memory_gb)
+    settings = opt.settings_from(device, targets, timeout, workers, memory_gb, shard, ray)
     with Bars() as bars:
         summary = release.build(
             folder, out, settings=settings, rerun=rerun or (), strict=strict, progress=bars
@@ -76,6 +79,8 @@ def validate(
     timeout: opt.Timeout = opt.DEFAULTS.timeout,
     workers: opt.Workers = None,
     memory_gb: opt.Memory = opt.DEFAULTS.memory_gb,
+    shard: opt.ShardOption = None,
+    ray: opt.Ray = None,
     rerun: opt.Rerun = None,
     only: opt.Only = None,
     strict: opt.Strict = False,
@@ -88,11 +93,13 @@ def validate(
     if write_jobs:
         if rerun:
             raise InputError("--write-jobs runs nothing; choose its jobs with --only, not --rerun")
+        if shard or ray:
+            raise InputError("--write-jobs runs nothing; give --shard and --ray to `python -m validation`")
         with Bars() as bars:
             count = release.write_jobs(folder, write_jobs, only=only or (), strict=strict, progress=bars)
         print_jobs_written(count, write_jobs, as_json)
         return
-    settings = opt.settings_from(device, targets, timeout, workers, memory_gb)
+    settings = opt.settings_from(device, targets, timeout, workers, memory_gb, shard, ray)
     with Bars() as bars:
         summary = release.validate(
             folder, settings=settings, only=only or (), rerun=rerun or (), strict=strict, progress=bars
@@ -109,6 +116,8 @@ def check(
     timeout: opt.Timeout = opt.DEFAULTS.timeout,
     workers: opt.Workers = None,
     memory_gb: opt.Memory = opt.DEFAULTS.memory_gb,
+    shard: opt.ShardOption = None,
+    ray: opt.Ray = None,
     rerun: opt.Rerun = None,
     only: opt.Only = None,
     strict: opt.Strict = False,
@@ -118,7 +127,7 @@ def check(
     from release.cli.bars import Bars
     from release.cli.reports import print_checked
 
-    settings = opt.settings_from(device, targets, timeout, workers, memory_gb)
+    settings = opt.settings_from(device, targets, timeout, workers, memory_gb, shard, ray)
     with Bars() as bars:
         entries = release.check(
             source, settings=settings, only=only or (), rerun=rerun or (), strict=strict, progress=bars
@@ -162,3 +171,6 @@ def show(
     from release.cli.showing import print_shown
 
     print_shown(release.show(out, entry, subset=subset), as_json)
+
+
+app.command()(doctor)

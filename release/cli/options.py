@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from validation.settings import Device, Settings
-from validation.targets.names import parse_targets
+from validation.settings import Device, Settings, Shard
 
 DEFAULTS = Settings()
 
@@ -39,6 +38,10 @@ Workers = Annotated[
     int | None, Option(metavar="N", callback=_positive, help="Kernels in flight.  [default: one per core]")
 ]
 Memory = Annotated[float, Option(metavar="GB", callback=_positive, help="Limit on one kernel's host memory.")]
+ShardOption = Annotated[
+    str | None, Option(metavar="I/N", help="Judge only part I of N, counted from 0, as in a Slurm array.")
+]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")]
 Rerun = Annotated[list[str] | None, Option(metavar="FILTER", help=f"Judge these entries again: {_FILTER}")]
 Only = Annotated[list[str] | None, Option(metavar="FILTER", help="Leave out all other entries; see --rerun.")]
 Strict = Annotated[bool, Option("--strict", help="Stop at a malformed row instead of setting it aside.")]
@@ -46,7 +49,15 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 
 def settings_from(
-    device: Device, targets: list[str] | None, timeout: float, workers: int | None, memory_gb: float
+    device: Device,
+    targets: list[str] | None,
+    timeout: float,
+    workers: int | None,
+    memory_gb: float,
+    shard: str | None,
+    ray: str | None,
 ) -> Settings:
-    distinct = parse_targets(targets or ())
-    return Settings(device=device, targets=distinct, timeout=timeout, memory_gb=memory_gb, workers=workers)
+    names = (name.strip() for text in targets or () for name in text.split(","))
+    distinct = tuple(dict.fromkeys(filter(None, names)))
+    part = None if shard is None else Shard.parse(shard)
+    return Settings(device, distinct, timeout, memory_gb, workers, part, ray)

@@ -52,7 +52,7 @@ def rehearse(job: Job, arch: str, server: Forkserver, settings: Settings = _DEFA
 
 
 def uses_triton(job: Job) -> bool:
-    return bool(re.search(r"\b(?:import|from)\s+triton\b", _source(job)))
+    return bool(re.search(r"\b(?:import|from)\b[^\n]*\btriton\b", _source(job)))
 
 
 def triton_obstacle(arch: str, server: Forkserver) -> str | None:

@@ -1,0 +1,139 @@
+"""What this machine can judge, and what to install for the rest. Only a sandboxed child imports torch."""
+
+import contextlib
+import importlib.util
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.machine import Machine, probe
+from validation.sandbox import ChildFailure, Forkserver, Limits
+from validation.sandbox.confine import gaps
+from validation.settings import cache_folder
+from validation.targets.names import parse_targets
+from validation.targets.rehearsal import triton_obstacle
+from validation.targets.tools import Lack, Toolchain, find_toolchain
+from validation.workshop import obstacle
+
+USUAL_TARGETS = ("gfx942", "gfx950", "sm_90")
+
+_GET_TORCH = "pip install torch"
+_GET_TRITON = "pip install triton numpy"
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    name: str
+    available: bool
+    detail: str
+    remedy: str | None = None
+
+
+class Idle:
+    """A role that does nothing, to see how it is confined."""
+
+    def __init__(self, link: object) -> None:
+        pass
+
+
+def doctor(targets: str | Iterable[str] = ()) -> list[Capability]:
+    """Tries each means for real: a small kernel is compiled for every target."""
+    archs = parse_targets([targets] if isinstance(targets, str) else targets) or USUAL_TARGETS
+    with contextlib.ExitStack() as stack:
+        toolchains = stack.enter_context(ThreadPoolExecutor()).map(find_toolchain, archs)
+        server = machine = None
+        if not (trouble := obstacle()):
+            server = stack.enter_context(Forkserver())
+            try:
+                machine = probe(server)
+            except ChildFailure as failure:
+                trouble = f"torch cannot be started: {failure.message.splitlines()[-1]}"
+        if server and machine:
+            found = [Capability("torch", True, machine.torch), *_running(machine)]
+            found += [_triton_for(arch, server, machine) for arch in archs]
+        else:
+            found = [Capability("torch", False, str(trouble), _GET_TORCH)]
+            names = ["gpu", "c++ on the gpu", "interpreter", *(f"triton for {arch}" for arch in archs)]
+            found += [Capability(name, False, "it needs torch", _GET_TORCH) for name in names]
+        found += [_cpp_for(arch, tools, machine) for arch, tools in zip(archs, toolchains, strict=True)]
+    return [*found, _sandbox(machine), _cache()]
+
+
+def _running(machine: Machine) -> Iterator[Capability]:
+    if machine.gpus:
+        yield Capability("gpu", True, ", ".join(f"{gpu.name} ({gpu.arch})" for gpu in machine.gpus))
+    elif machine.vendor:
+        yield Capability("gpu", False, "torch finds none", "a GPU and its driver")
+    else:
+        yield Capability("gpu", False, "torch is built for CPUs", "a GPU, and a CUDA or ROCm build of torch")
+    has_ninja = shutil.which("ninja") or Path(sys.executable).with_name("ninja").exists()
+    needs = {
+        "a GPU": machine.gpus,
+        "hipcc" if machine.vendor == "amd" else "nvcc": machine.compiler or not machine.vendor,
+        "g++": shutil.which(os.environ.get("CXX", "c++")),
+        "ninja": has_ninja,
+    }
+    if missing := ", ".join(name for name, is_there in needs.items() if not is_there):
+        yield Capability("c++ on the gpu", False, f"it needs {missing}", missing)
+    else:
+        yield Capability("c++ on the gpu", True, str(machine.compiler))
+    if machine.triton and importlib.util.find_spec("numpy"):
+        yield Capability("interpreter", True, f"triton {machine.triton} runs kernels on the CPU")
+    else:
+        yield Capability("interpreter", False, "it needs triton and numpy", _GET_TRITON)
+
+
+def _triton_for(arch: str, server: Forkserver, machine: Machine) -> Capability:
+    name = f"triton for {arch}"
+    try:
+        reason = triton_obstacle(arch, server)
+    except ChildFailure as failure:
+        return Capability(name, False, f"the trial compile failed: {failure.message.splitlines()[-1]}")
+    if reason:
+        return Capability(
+            name, False, reason, "a version of triton that does" if machine.triton else _GET_TRITON
+        )
+    return Capability(name, True, f"triton {machine.triton}")
+
+
+def _cpp_for(arch: str, tools: Toolchain | Lack, machine: Machine | None) -> Capability:
+    name = f"c++ for {arch}"
+    if isinstance(tools, Lack):
+        return Capability(name, False, tools.reason, tools.remedy)
+    if machine is None:
+        return Capability(name, False, f"{tools.version} works, but needs torch's headers", _GET_TORCH)
+    return Capability(name, True, tools.version)
+
+
+def _sandbox(machine: Machine | None) -> Capability:
+    if sys.platform != "linux":
+        return Capability("sandbox", False, "it needs Linux")
+    try:
+        means = machine.sandbox if machine else _means_without_torch()
+    except ChildFailure as failure:
+        return Capability("sandbox", False, failure.message.splitlines()[-1])
+    detail = ", ".join(means) or "no confinement"
+    if possible := gaps(means):
+        remedy = "Linux 5.13 or later with Landlock and user namespaces enabled; or use a disposable machine"
+        return Capability("sandbox", False, f"{detail}; rows can {', '.join(possible)}", remedy)
+    return Capability("sandbox", True, detail)
+
+
+def _means_without_torch() -> tuple[str, ...]:
+    with Forkserver(with_torch=False) as server, server.spawn(f"{__name__}:Idle", Limits()) as child:
+        return child.means
+
+
+def _cache() -> Capability:
+    folder, size = cache_folder(), 0
+    for path in folder.rglob("*"):
+        with contextlib.suppress(OSError):  # a run may be trimming it
+            size += path.lstat().st_size if path.is_file() else 0
+    existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if existing.is_dir() and os.access(existing, os.W_OK):
+        return Capability("cache", True, f"{size / 2**20:,.1f} MB in {folder}")
+    return Capability("cache", False, f"{folder} cannot be written", "set XDG_CACHE_HOME to another folder")
