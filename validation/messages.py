@@ -120,3 +120,8 @@ class Lap:
     milliseconds: float
     host_ms: float  # how long the call kept the CPU
     peak_bytes_per_ms: float
+
+
+@dataclass(frozen=True, slots=True)
+class Repeats:
+    milliseconds: tuple[float, ...]

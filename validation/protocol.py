@@ -10,7 +10,7 @@ CHECKS = {
     "ownership": "Inputs and weights stay as they were; outputs alias nothing and survive the next call.",
     "replay": "New values at old addresses give new outputs, and old values are computed again.",
     "launches": "Kernels of its own are launched.",
-    "suppression": "With its own kernels suppressed, the output is wrong.",
+    "suppression": "With its kernels suppressed the output is wrong, and they do more than copy PyTorch's.",
     "streams": "A trace of all streams shows no work pending when the call returns.",
     "integrity": "Timers, comparisons and the harness are unchanged after every call.",
     "repeats": "After a burst of calls, it launches and matches on every further call, each on new values.",
@@ -29,7 +29,8 @@ SMALL_OWN_SHARE = 0.1
 
 BURST_CALLS = 200  # or as many as fit in the timing budget
 MIN_ROUNDS = 8
-MAX_ROUNDS = 24
+MAX_ROUNDS = 20
+REPEATS = 4  # further readings in each round, for calls shorter than the head start
 TIMING_BUDGET_SECONDS = 0.5  # rounds beyond the minimum stop here
 STEADY_ERROR = 0.003  # or once both medians have this relative standard error
 HEAD_START_MS = 1.0  # the host may queue work this far ahead of the GPU's clock

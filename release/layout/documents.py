@@ -31,6 +31,7 @@ _CONSTANT_MEANINGS = {
     "BURST_CALLS": "Most calls in the burst before the repeated calls",
     "MIN_ROUNDS": "Fewest rounds of timing",
     "MAX_ROUNDS": "Most rounds of timing",
+    "REPEATS": "Further readings in each round, on the same values, for short calls",
     "TIMING_BUDGET_SECONDS": "Seconds after which rounds beyond the fewest stop",
     "HEAD_START_MS": "Milliseconds by which the host may queue work ahead of the GPU",
 }

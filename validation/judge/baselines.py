@@ -2,22 +2,42 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Protocol
 
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.job import Baseline, Job
 from validation.judge.candidate import Candidate
+from validation.judge.referee import Referee
 from validation.judge.session import Session
 from validation.messages import Lap, Question
 
 
-@dataclass(frozen=True, slots=True)
-class Opponent:
-    baseline: Baseline
-    lap: Callable[[bool], Lap]
-    stage: Callable[[Question], None] = lambda question: None
-    retune: Callable[[], None] = lambda: None
+class Runner(Protocol):
+    """Either side of a timing."""
+
+    def retune(self) -> None: ...
+    def stage(self, question: Question) -> None: ...
+    def lap(self, *, queued: bool) -> Lap: ...
+    def repeat(self, *, queued: bool) -> tuple[float, ...]: ...
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Reference:
+    referee: Referee
+    compiled: bool
+
+    def retune(self) -> None:
+        pass
+
+    def stage(self, question: Question) -> None:
+        pass  # it was the referee that drew the inputs
+
+    def lap(self, *, queued: bool) -> Lap:
+        return self.referee.lap(queued=queued, compiled=self.compiled)
+
+    def repeat(self, *, queued: bool) -> tuple[float, ...]:
+        return self.referee.repeat(queued=queued, compiled=self.compiled)
 
 
 def baseline_job(job: Job) -> Job | None:
@@ -25,21 +45,19 @@ def baseline_job(job: Job) -> Job | None:
 
 
 @contextlib.contextmanager
-def opponent_of(session: Session) -> Iterator[Opponent]:
+def opponent_of(session: Session) -> Iterator[tuple[Baseline, Runner]]:
     referee = session.referee
-    opponent = Opponent(Baseline.EAGER, lambda queued: referee.lap(queued=queued, compiled=False))
+    opponent: tuple[Baseline, Runner] = Baseline.EAGER, _Reference(referee, compiled=False)
     with contextlib.ExitStack() as stack:
         try:
             if job := baseline_job(session.job):
-                opponent = _kernel(
-                    session, stack.enter_context(Candidate(session.bench, job, referee.exchange))
-                )
+                rival = stack.enter_context(Candidate(session.bench, job, referee.exchange))
+                _admit(session, rival)
+                opponent = Baseline.KERNEL, rival
             elif session.job.baseline is Baseline.COMPILE:
                 session.unforeseeable(session.task.timed_case)
                 referee.compile_baseline()
-                opponent = Opponent(
-                    Baseline.COMPILE, lambda queued: referee.lap(queued=queued, compiled=True)
-                )
+                opponent = Baseline.COMPILE, _Reference(referee, compiled=True)
         except Stop as stop:
             if RULES[stop.fact.code].cause is Cause.MACHINE:
                 raise
@@ -47,18 +65,21 @@ def opponent_of(session: Session) -> Iterator[Opponent]:
         yield opponent
 
 
-def _kernel(session: Session, rival: Candidate) -> Opponent:
+@contextlib.contextmanager
+def sparing_the_kernel() -> Iterator[None]:
+    """What goes wrong on the baseline's turn is the task's fault."""
+    try:
+        yield
+    except Stop as stop:
+        if RULES[stop.fact.code].cause is not Cause.KERNEL:
+            raise
+        raise Stop("task_error", f"the baseline kernel failed while it was timed: {stop}") from None
+
+
+def _admit(session: Session, rival: Candidate) -> None:
     """A baseline is a row's code too: it gets a process of its own, and must be right."""
     session.set_up(rival)
     question = session.unforeseeable(session.task.timed_case)
     rival.stage(question)
     if fault := session.mark(question, rival.answer(guarded=False)).fault:
         raise Stop(fault.code, fault.message)
-
-    def lap(queued: bool) -> Lap:
-        try:
-            return rival.lap(queued=queued)
-        except Stop as stop:
-            raise Stop("task_error", f"the baseline kernel failed while it was timed: {stop}") from None
-
-    return Opponent(Baseline.KERNEL, lap, rival.stage, rival.retune)

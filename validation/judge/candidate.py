@@ -11,7 +11,7 @@ from validation.compiling.request import Build, BuildRequest
 from validation.findings import RULES, Stop
 from validation.job import Job
 from validation.judge.bench import Bench
-from validation.messages import Answer, Lap, Question, Setup, Slot, Trace, Weights
+from validation.messages import Answer, Lap, Question, Repeats, Setup, Slot, Trace, Weights
 from validation.sandbox import Child, ChildFailure, Limits
 
 T = TypeVar("T")
@@ -79,6 +79,9 @@ class Candidate:
 
     def lap(self, *, queued: bool) -> Lap:
         return self._decode(Lap, self._ask("lap", queued=queued))
+
+    def repeat(self, *, queued: bool) -> tuple[float, ...]:
+        return self._decode(Repeats, {"milliseconds": self._ask("repeat", queued=queued)}).milliseconds
 
     def collect(self) -> Answer:
         return self._checked(self._ask("collect"))

@@ -84,7 +84,13 @@ def _first_call(session: Session) -> None:
         session.setup = Setup(training, copied=copied)
         session.set_up()
         # On a GPU this is where kernels tune themselves and capture graphs, which guards would disturb.
-        attempt = session.attempt(trial, guarded=not session.bench.on_gpu)
+        try:
+            attempt = session.attempt(trial, guarded=not session.bench.on_gpu)
+        except Stop as stop:
+            if stop.fact.code != "runtime_error" or not task.has_training_mode:
+                raise
+            faults.append(stop.fact)
+            continue
         if attempt.fault is None or attempt.fault.code == "wrong_structure" or attempt.overran:
             session.require(attempt, trial.case)
             return

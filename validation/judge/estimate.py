@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from validation.protocol import STEADY_ERROR
 
+ByRound = Sequence[Sequence[float]]
+
 _RESAMPLES = 500
 _CLOCK_STEP_MS = 32e-6
 _MEDIAN_ERROR_PER_DEVIATION = 1.86  # for normal noise, from the median absolute deviation
@@ -20,11 +22,12 @@ def is_steady(times: Sequence[float]) -> bool:
     return error <= max(STEADY_ERROR * middle, 2 * _CLOCK_STEP_MS)
 
 
-def speedup_interval(baseline: Sequence[float], kernel: Sequence[float]) -> tuple[float, float, float]:
-    """The ratio of the medians, and its 95% bootstrap interval. Pairs stay together, so drift cancels."""
+def speedup_interval(baseline: ByRound, kernel: ByRound) -> tuple[float, float, float]:
+    """The ratio of the medians, and its 95% bootstrap interval. Whole rounds are drawn, so drift cancels."""
 
     def ratio(rounds: Sequence[int]) -> float:
-        return statistics.median(baseline[i] for i in rounds) / statistics.median(kernel[i] for i in rounds)
+        theirs, ours = ([time for i in rounds for time in side[i]] for side in (baseline, kernel))
+        return statistics.median(theirs) / statistics.median(ours)
 
     rounds, generator = range(len(kernel)), random.Random(0)
     ratios = [ratio(generator.choices(rounds, k=len(rounds))) for _ in range(_RESAMPLES)]

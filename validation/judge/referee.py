@@ -72,6 +72,9 @@ class Referee:
     def lap(self, *, queued: bool, compiled: bool) -> Lap:
         return from_json(Lap, self._ask("lap", queued=queued, compiled=compiled))
 
+    def repeat(self, *, queued: bool, compiled: bool) -> tuple[float, ...]:
+        return tuple(self._ask("repeat", queued=queued, compiled=compiled))
+
     def _start(self) -> TaskSummary:
         self._dismiss()
         bench = self._bench

@@ -24,7 +24,7 @@ from validation.workers.extensions import Extensions
 from validation.workers.guard import POISON, Guard
 from validation.workers.integrity import Integrity, check_torch
 from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime
+from validation.workers.runtime import Runtime, honour_request_for_tf32
 from validation.workers.timer import Buffers, Timer
 from validation.workers.triton_hooks import GpuHooks
 from validation.workers.triton_offline import Interpreter
@@ -40,6 +40,7 @@ class Candidate:
         self._buffers, self._belongings = Buffers(), conduct.Belongings()
         self._suspect: relay.Witness | None = None
         self._hooks = self._interpreter = None
+        honour_request_for_tf32(self._job.kernel_code)
         if importlib.util.find_spec("triton") and self._runtime.on_gpu:
             self._hooks = GpuHooks(link, self._launches, "torch.compile" in self._job.kernel_code)
         elif importlib.util.find_spec("triton"):
@@ -128,9 +129,15 @@ class Candidate:
 
     def lap(self, queued: bool) -> Any:
         timer = self._timer
+        # A model that carries state from call to call must be timed from the state that the reference had.
+        reset = self._belongings.restore_weights if self._question.may_change else lambda: None
         with self._running(check=False):
-            self._lap_output, lap = timer.lap(self._call, self._values, queued)
+            self._lap_output, lap = timer.lap(self._call, self._values, queued, reset)
         return to_json(lap)
+
+    def repeat(self, queued: bool) -> list[float]:
+        with self._running(check=False):
+            return self._timer.repeat(self._call, self._values, queued)
 
     def collect(self) -> Any:
         """The answer of the last lap."""

@@ -70,7 +70,9 @@ def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, 
     change = max((_apart(second.get(path), leaf) for path, leaf in first.outputs.items()), default=0.0)
     if change > _WEAK:
         return ()
-    if _differs(second, first) or any(_responds(first, kind) for kind in (Stress.MIXED, Stress.RAISED)):
+    if _differs(second, first) or any(
+        _responds(first, kind) for kind in (Stress.MIXED, Stress.RAISED, Stress.LARGE)
+    ):
         return (
             Fact("weak_task", f"new inputs change the reference's output by only {change:.1e} of its size"),
         )

@@ -99,6 +99,13 @@ class Referee:
         self._lineup.reference.restore()
         return to_json(lap)
 
+    def repeat(self, queued: bool, compiled: bool) -> list[float]:
+        model = self._compiled if compiled else self._lineup.reference.model
+        with blaming("task_error", self._runtime):
+            readings = self._timer.repeat(model, self._expected.inputs, queued)
+        self._lineup.reference.restore()
+        return readings
+
     @functools.cached_property
     def _timer(self) -> Timer:
         return Timer()

@@ -1,7 +1,9 @@
 """The device that a worker runs on, and the conditions under which a row's code is called."""
 
 import contextlib
+import os
 import random
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -61,3 +63,9 @@ def pin_precision() -> None:
     """Turns TF32 off before every call: left on by one side, it would pass for speed or for error."""
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
+
+
+def honour_request_for_tf32(source: str) -> None:
+    """The pinned default of tl.dot would override even an explicit request, and so hide its error."""
+    if re.search(r"\bdot\([^\n#]*allow_tf32\s*=\s*True", source):
+        os.environ.pop("TRITON_F32_DEFAULT", None)

@@ -1,5 +1,6 @@
 """Times one call on the GPU. Reference and candidate use the same code, each in its own process."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import torch
 
 from validation.messages import Lap
-from validation.protocol import HEAD_START_MS
+from validation.protocol import HEAD_START_MS, REPEATS
 from validation.workers import trees
 
 _FLUSHED_CACHES = 3
 _SMALLEST_FLUSH_BYTES = 128 << 20
 _ASSUMED_CLOCK_KHZ = 2_000_000
+_SHORTEST_STALL_MS = 0.4  # covers the timer's own calls
 _CACHE_SPEEDUP = 4  # no cache takes writes this much faster than memory serves reads
 
 
@@ -51,35 +53,54 @@ class Timer:
         self._stream = torch.cuda.default_stream()
         self._marks = [torch.cuda.Event(enable_timing=True) for _ in range(3)]  # type: ignore[no-untyped-call]
         self._buffers = buffers or Buffers()
+        self._host_ms = 0.0
 
-    def lap(self, call: Callable[..., Any], values: list[Any], queued: bool) -> tuple[Any, Lap]:
-        """Queued, it is the GPU's time alone; otherwise the wall time until every stream is idle.
-
-        The inputs arrive only after the stall and the output is copied as the clock stops, so work that
-        slips out of the timed span, at either end, gives a wrong output.
-        """
-        flushing, start, end = self._marks
+    def lap(
+        self,
+        call: Callable[..., Any],
+        values: list[Any],
+        queued: bool,
+        reset: Callable[[], None] = lambda: None,
+    ) -> tuple[Any, Lap]:
+        """Queued, it is the GPU's time alone; otherwise the wall time until every stream is idle."""
         self._buffers.fit(values)
         # On the last lap's values. The process has slept, and its launch path must be warm again.
         warming_ms = self._on_host(call)[1]
+        reset()
+        snapshot, lap = self._measure(call, values, HEAD_START_MS if queued else None)
+        self._host_ms = lap.host_ms
+        return snapshot, dataclasses.replace(lap, host_ms=min(lap.host_ms, warming_ms))
+
+    def repeat(self, call: Callable[..., Any], values: list[Any], queued: bool) -> list[float]:
+        """More readings on the values of the last lap, which add precision and cost no transfer."""
+        head_start = min(HEAD_START_MS, _SHORTEST_STALL_MS + 3 * self._host_ms) if queued else None
+        return [self._measure(call, values, head_start)[1].milliseconds for _ in range(REPEATS)]
+
+    def _measure(
+        self, call: Callable[..., Any], values: list[Any], head_start: float | None
+    ) -> tuple[Any, Lap]:
+        """The inputs arrive only after the stall and the output is copied as the clock stops, so work that
+        slips out of the timed span, at either end, gives a wrong output.
+        """
+        flushing, start, end = self._marks
         torch.cuda.synchronize()
-        if queued:
-            stall(HEAD_START_MS)
+        if head_start:
+            stall(head_start)
         self._buffers.fill(values)
         flushing.record(self._stream)
         self._ballast.sum()  # reading leaves no dirty lines for the kernel to write back
-        if not queued:
+        if not head_start:
             torch.cuda.synchronize()
         start.record(self._stream)
         output, host_ms = self._on_host(call)
-        if not queued:
+        if not head_start:
             torch.cuda.synchronize()
         end.record(self._stream)
         torch.cuda.set_stream(self._stream)
         snapshot = trees.copied(output)
         torch.cuda.synchronize()
         bandwidth = self._ballast.nbytes / flushing.elapsed_time(start)
-        return snapshot, Lap(start.elapsed_time(end), min(warming_ms, host_ms), _CACHE_SPEEDUP * bandwidth)
+        return snapshot, Lap(start.elapsed_time(end), host_ms, _CACHE_SPEEDUP * bandwidth)
 
     def _on_host(self, call: Callable[..., Any]) -> tuple[Any, float]:
         started = time.perf_counter()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import statistics
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -10,10 +11,10 @@ from typing import Any
 
 from validation.sandbox.serve import Link
 from validation.workers.launches import Launches
+from validation.workers.timer import Timer
 
 _LAUNCHERS = {"triton.backends.nvidia.driver": "CudaLauncher", "triton.backends.amd.driver": "HIPLauncher"}
 _COMPILERS = (("triton.compiler", "compile"), ("triton.runtime.build", "_build"))
-_TUNING_MS = 10
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -31,6 +32,7 @@ class GpuHooks:
     def __init__(self, link: Link, launches: Launches, uses_inductor: bool) -> None:
         self._link, self._launches = link, launches
         self._compiling = False
+        self._timer: Timer | None = None
         self._tuners: weakref.WeakSet[Any] = weakref.WeakSet()
         for module, name in _LAUNCHERS.items():
             with contextlib.suppress(ImportError):
@@ -68,9 +70,14 @@ class GpuHooks:
 
     def _tune(self, bench: Any, tuner: Any, *arguments: Any, **options: Any) -> Any:
         self._tuners.add(tuner)
-        do_bench = importlib.import_module("triton.testing").do_bench
-        tuner.do_bench = functools.partial(do_bench, warmup=_TUNING_MS // 5, rep=_TUNING_MS)
+        tuner.do_bench = self._time_configuration
         return bench(tuner, *arguments, **options)
+
+    def _time_configuration(self, call: Callable[[], Any], **options: Any) -> list[float]:
+        """With short kernels Triton's own benchmark measures the host, and so picks by chance."""
+        self._timer = self._timer or Timer()
+        self._timer.lap(call, [], queued=True)
+        return [statistics.median(self._timer.repeat(call, [], queued=True))] * 3
 
     @contextlib.contextmanager
     def _off_the_gpu(self) -> Iterator[None]:
