@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from release.errors import InputError
     from release.progress import Progress
     from release.summary import Shown, Summary
-    from validation.settings import Device, Settings, SetupError
+    from validation.settings import Device, Settings, SetupError, Shard
     from validation.targets.doctor import Capability, doctor
     from validation.verdict import Status, Verdict
 
 __all__ = [
-    "Capability", "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shown", "Status",
-    "Summary", "Verdict", "build", "check", "doctor", "init", "query", "run_audit", "show", "validate",
-    "write_jobs",
+    "Capability", "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shard", "Shown",
+    "Status", "Summary", "Verdict", "build", "check", "doctor", "init", "query", "run_audit", "show",
+    "validate", "write_jobs",
 ]  # fmt: skip
 
 _HOMES = (

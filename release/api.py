@@ -1,7 +1,6 @@
 """The operations, as functions. Each imports what it alone needs, so that `check` works without DuckDB."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,6 +46,8 @@ def build(
     """Judges the kernels that lack evidence, then writes the recipe's version into `out`."""
     from release.layout.output import writing
 
+    if settings.shard:
+        raise InputError("--shard: a release is built whole; run `release validate` in shards, then build")
     with _file_errors():
         recipe = load_recipe(Path(folder))
         # The lock comes first: a build that waited for another then sees the evidence that it gathered.
@@ -72,7 +73,7 @@ def validate(
     """Gathers evidence in the recipe's folder. Stopped and started again, it carries on."""
     with _recipe_pipeline(folder, only, strict, progress) as pipeline:
         pipeline.gather(settings, Filter.parse(rerun))
-        deque(pipeline.entries(), maxlen=0)
+        pipeline.count()
         return pipeline.summary()
 
 

@@ -3,6 +3,7 @@
 Each pass reads the sources again, so no corpus is ever held in memory.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +20,7 @@ from release.sources import read_source, read_subset
 from release.summary import Summary, Tally, counts_of
 from validation.evidence import EvidenceStore
 from validation.job import Job
-from validation.settings import Device, Settings
+from validation.settings import Device, Settings, Shard
 from validation.verdict import Verdict
 
 _REPORT_EVERY = 500  # entries
@@ -65,7 +66,9 @@ class Pipeline:
         self.corpus, self.store, self.progress = corpus, store, progress
         self.gathered = Gathered()
         self._wanted: set[str] | None = None
+        self._shard: Shard | None = None
         self._tallies: dict[str, Tally] = {}
+        self._is_counted = False
 
     def restrict(self, only: Filter | None) -> None:
         """Chooses now, because a run changes the statuses and findings that a filter looks at."""
@@ -75,6 +78,7 @@ class Pipeline:
                 raise InputError("--only matches no entry")
 
     def gather(self, settings: Settings, rerun: Filter | None) -> None:
+        self._shard, self._is_counted = settings.shard, False
         if settings.device is Device.NONE and not settings.targets:
             if rerun:
                 raise InputError("--rerun runs kernels, which --device none forbids")
@@ -87,15 +91,16 @@ class Pipeline:
         if rerun and not chosen:
             self.progress.note("--rerun matches no kernel that can be run.")
         is_chosen = (lambda job: job.key in chosen) if chosen else None
-        report = run(self.jobs(), self.store, settings, rerun=is_chosen, progress=self.progress)
+        report = run(self._counted_jobs(), self.store, settings, rerun=is_chosen, progress=self.progress)
+        self._is_counted &= not report.judged
         self.gathered = Gathered(report.judged, report.seconds, report.faults, report.not_run)
 
     def jobs(self) -> Iterator[Job]:
         """Every job once. The recipe's errors show before the stream ends, and so before a long run."""
         seen = set()
         for part in self.corpus.parts:
-            for entry in self._read(part):
-                if (job := job_for(entry, part)) and (key := job.key) not in seen:
+            for _, job in self._read(part):
+                if job and (key := job.key) not in seen:
                     seen.add(key)
                     yield job
 
@@ -104,13 +109,12 @@ class Pipeline:
 
     def judged(self, part: Subset | None) -> Iterator[tuple[Entry, Sequence[Verdict]]]:
         """Each entry in its final form, with the verdicts behind it."""
-        tally = self._tallies[part.name if part else ""] = Tally()
-        for entry in self._read(part):
-            job = job_for(entry, part)
-            evidence = self._evidence(job.key) if job else None
-            final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
-            tally.add(final)
-            yield final, evidence.verdicts if evidence else ()
+        return ((entry, verdicts) for entry, _, verdicts in self._judged(part))
+
+    def count(self) -> None:
+        """Readies the summary. After a run that judged nothing, that needs no further pass."""
+        if not self._is_counted:
+            deque(self.entries(), maxlen=0)
 
     def summary(self) -> Summary:
         """Of the latest pass over the judged entries."""
@@ -125,6 +129,19 @@ class Pipeline:
             not_run=run.not_run if any(tally.lacks_evidence for tally in tallies.values()) else None,
         )
 
+    def _counted_jobs(self) -> Iterator[Job]:
+        for part in self.corpus.parts:
+            yield from (job for _, job, _ in self._judged(part) if job)
+        self._is_counted = True
+
+    def _judged(self, part: Subset | None) -> Iterator[tuple[Entry, Job | None, Sequence[Verdict]]]:
+        tally = self._tallies[part.name if part else ""] = Tally()
+        for entry, job in self._read(part):
+            evidence = self._evidence(job.key) if job else None
+            final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
+            tally.add(final)
+            yield final, job, evidence.verdicts if evidence else ()
+
     def _evidence(self, key: str) -> Evidence:
         verdicts = per_device(self.store.verdicts(key))
         if not verdicts and key in self.gathered.faults:
@@ -132,14 +149,16 @@ class Pipeline:
         why = self.gathered.not_run
         return Evidence(key, verdicts, f"No evidence yet: {why}" if why else "No evidence yet.")
 
-    def _read(self, part: Subset | None) -> Iterator[Entry]:
+    def _read(self, part: Subset | None) -> Iterator[tuple[Entry, Job | None]]:
         name, count = part.name if part else "source", 0
         for count, entry in enumerate(identify(self.corpus.read(part), self.corpus.version), 1):
             if count % _REPORT_EVERY == 1:
                 self.progress.reading(name, count, finished=False)
             self.corpus.overrules.notice(entry)
             if self._wanted is None or entry.id in self._wanted:
-                yield entry
+                job = job_for(entry, part)
+                if not self._shard or self._shard.holds(job.task_key if job else entry.task_id):
+                    yield entry, job
         self.progress.reading(name, count, finished=True)
         if part is self.corpus.parts[-1]:
             self.corpus.overrules.require_all_matched()

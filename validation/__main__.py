@@ -11,7 +11,7 @@ from validation.codec import DecodeError, from_json
 from validation.evidence import EvidenceStore
 from validation.job import JOB_FORMAT, Job
 from validation.runner import run
-from validation.settings import Device, Settings, SetupError
+from validation.settings import Device, Settings, SetupError, Shard
 from validation.targets.names import parse_targets
 from validation.verdict import Platform, Verdict
 
@@ -74,6 +74,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--timeout", type=float, default=usual.timeout, help="seconds for one call")
     parser.add_argument("--memory-gb", type=float, default=usual.memory_gb, help="host memory for one row")
     parser.add_argument("--workers", type=int, help="rows in flight; by default one per core")
+    parser.add_argument("--shard", metavar="I/N", help="run only part I of N, counted from 0")
+    parser.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster")
     parser.add_argument("--rerun", action="store_true", help="also run the jobs that have evidence")
     return parser
 
@@ -82,7 +84,10 @@ def main() -> int:
     options, progress = _parser().parse_args(), _Lines()
     try:
         targets = parse_targets(options.target)
-        settings = Settings(options.device, targets, options.timeout, options.memory_gb, options.workers)
+        shard = None if options.shard is None else Shard.parse(options.shard)
+        settings = Settings(
+            options.device, targets, options.timeout, options.memory_gb, options.workers, shard, options.ray
+        )
         with EvidenceStore(options.evidence) as store:
             report = run(
                 read_jobs(options.jobs), store, settings, rerun=lambda _: options.rerun, progress=progress

@@ -1,19 +1,20 @@
 """Gathers the evidence that is missing for some jobs."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
 from validation.backlog import Backlog
-from validation.evidence import EvidenceStore
+from validation.evidence import EvidenceStore, Origin
 from validation.job import Job
-from validation.scheduler import Scheduler
-from validation.settings import Device, Settings, SetupError
+from validation.settings import Device, Settings, SetupError, Shard
+from validation.sites import Site, open_site
 from validation.targets.agenda import Agenda
+from validation.targets.names import parse_targets
 from validation.verdict import PROTOCOL, Platform, Verdict
-from validation.workshop import Workshop, obstacle
 
 
 class Progress(Protocol):
@@ -41,9 +42,6 @@ def run(
 ) -> Report:
     """Each verdict is stored as soon as it is reached, so an interrupted run resumes."""
     started, lock = time.monotonic(), threading.Lock()
-    not_run = "--device none runs no code" if settings.device is Device.NONE else obstacle()
-    if not_run and settings.device in (Device.CPU, Device.GPU):
-        raise SetupError(f"--device {settings.device}: {not_run}")
     faults: dict[str, Verdict] = {}
 
     def record(verdict: Verdict) -> None:
@@ -55,40 +53,48 @@ def run(
             if progress:
                 progress.judged(verdict)
 
-    note = progress.note if progress else _ignore
-    with (
-        Workshop(settings, note) as workshop,
-        Backlog() as backlog,
-        Agenda(workshop, settings, note) as targets,
-    ):
-        seen: set[str] = set()
+    note, arches = progress.note if progress else _ignore, parse_targets(settings.targets)
+    with contextlib.ExitStack() as stack:
+        site = stack.enter_context(open_site(settings, note))
+        not_run = "--device none runs no code" if settings.device is Device.NONE else site.obstacle
+        if not_run and settings.device in (Device.CPU, Device.GPU):
+            raise SetupError(f"--device {settings.device}: {not_run}")
+        if arches and site.obstacle:
+            raise SetupError(f"--target: {site.obstacle}; any build of torch will do, a CPU one included")
+        backlog = stack.enter_context(Backlog())
+        targets = stack.enter_context(Agenda([site.target(arch) for arch in arches], settings, note))
         reused = 0
-        for job in jobs:
-            if (key := job.key) in seen:
-                continue
-            seen.add(key)
+        for job in _distinct(jobs, settings.shard):
             again = bool(rerun and rerun(job))
-            needs_compiling = targets.add(job, store.verdicts, again)
+            needs_compiling = targets.add(job, store.origins, again)
             if not_run:
-                reused += key in store and not needs_compiling
-            elif again or not _is_settled(store.verdicts(key), workshop, settings):
+                reused += job.key in store and not needs_compiling
+            elif again or not _is_settled(store.origins(job.key), site, settings):
                 backlog.add(job)
             else:
                 reused += not needs_compiling
         if progress:
             progress.planned(len(backlog) + len(targets))
         if backlog:
-            Scheduler(workshop, record).run(backlog.groups(workshop.workers))
+            site.judge(backlog, record)
         targets.run(record)
         return Report(len(backlog) + len(targets), reused, time.monotonic() - started, faults, not_run)
 
 
-def _is_settled(verdicts: list[Verdict], workshop: Workshop, settings: Settings) -> bool:
+def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:
+    seen: set[str] = set()
+    for job in jobs:
+        if (not shard or shard.holds(job.task_key)) and job.key not in seen:
+            seen.add(job.key)
+            yield job
+
+
+def _is_settled(origins: list[Origin], site: Site, settings: Settings) -> bool:
     # A CPU cannot add to what a GPU has shown, so it runs such jobs only when told to.
-    on_a_gpu = any(verdict.environment.platform is Platform.GPU for verdict in verdicts)
-    if not workshop.on_gpu and on_a_gpu and settings.device is Device.AUTO:
+    on_a_gpu = any(origin.environment.platform is Platform.GPU for origin in origins)
+    if not site.on_gpu and on_a_gpu and settings.device is Device.AUTO:
         return True
-    return any(each.protocol == PROTOCOL and each.environment == workshop.environment for each in verdicts)
+    return any(each.protocol == PROTOCOL and each.environment in site.environments for each in origins)
 
 
 def _ignore(text: str) -> None:

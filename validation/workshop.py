@@ -1,20 +1,18 @@
 """Finds out what this machine can judge, and sets up a bench for each device."""
 
 import contextlib
-import fcntl
 import functools
 import importlib.util
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from validation import gpus
 from validation.compiling.builder import Builder
 from validation.judge.bench import Bench
 from validation.judge.lease import MemoryBudget
-from validation.machine import Gpu, Machine, probe
+from validation.machine import Machine, probe
 from validation.messages import Mode
 from validation.sandbox import ChildFailure, Forkserver
 from validation.sandbox.confine import gaps
@@ -22,9 +20,8 @@ from validation.settings import Device, Settings, SetupError, core_count
 from validation.verdict import Environment, Platform
 
 _GPU_NODES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
-_VISIBLE = {"nvidia": "CUDA_VISIBLE_DEVICES", "amd": "HIP_VISIBLE_DEVICES"}
 _BUDGETED_MEMORY = 0.7  # the rest is for contexts, and for tasks whose size is not known yet
-_ROWS_PER_GPU = 16  # each holds two contexts, and the task's tensors
+ROWS_PER_GPU = 16  # each holds two contexts, and the task's tensors
 
 
 class Workshop:
@@ -70,29 +67,25 @@ class Workshop:
 
     @functools.cached_property
     def workers(self) -> int:
-        most = _ROWS_PER_GPU * len(self.benches) if self.on_gpu else core_count()
+        most = ROWS_PER_GPU * len(self.benches) if self.on_gpu else core_count()
         return self._settings.workers or min(core_count(), most)
 
     @functools.cached_property
     def benches(self) -> list[Bench]:
-        settings, gpus = self._settings, self.machine.gpus
+        settings = self._settings
         if not self.on_gpu:
             return [Bench(self.server(interpret=True), Mode.INTERPRET, self.environment, settings)]
-        server = self.server(interpret=False)
-        builder = self._stack.enter_context(Builder(server, self.machine, gpus[0].arch, core_count()))
-        variable = _VISIBLE[self.machine.vendor or "nvidia"]
-        visible = os.environ.get(variable, os.environ.get(_VISIBLE["nvidia"]))
-        numbers = visible.split(",") if visible else [str(index) for index in range(len(gpus))]
+        server, choices = self.server(interpret=False), gpus.choose(self.machine, settings.workers)
+        if len(choices) < len(self.machine.gpus):
+            self._note(f"using {len(choices)} of {len(self.machine.gpus)} GPUs: {self.environment.device}")
+        self._stack.enter_context(gpus.reserved(choices, self._note))
+        builder = self._stack.enter_context(self._new_builder(server, choices[0].gpu.arch))
         benches = []
-        # Timings are comparable only on one model of GPU.
-        for number, gpu in zip(numbers, gpus, strict=False):
-            if gpu.name == gpus[0].name:
-                self._reserve(gpu)
-                variables = dict.fromkeys({variable, _VISIBLE["nvidia"]}, number)
-                memory = MemoryBudget(int(_BUDGETED_MEMORY * gpu.memory_bytes))
-                benches.append(
-                    Bench(server, Mode.GPU, self.environment, settings, 1, builder, variables, memory)
-                )
+        for choice in choices:
+            memory = MemoryBudget(int(_BUDGETED_MEMORY * choice.gpu.memory_bytes))
+            benches.append(
+                Bench(server, Mode.GPU, self.environment, settings, 1, builder, choice.variables, memory)
+            )
         return benches
 
     def server(self, *, interpret: bool) -> Forkserver:
@@ -107,15 +100,8 @@ class Workshop:
     def _may_have_gpu(self) -> bool:
         return self._settings.device is not Device.CPU and any(Path(node).exists() for node in _GPU_NODES)
 
-    def _reserve(self, gpu: Gpu) -> None:
-        """Two runs on one GPU would spoil each other's timings. The lock dies with its process."""
-        lock = os.open(Path(tempfile.gettempdir(), f"kernel-release-{gpu.uuid}.lock"), os.O_CREAT, 0o644)
-        self._stack.callback(os.close, lock)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._note(f"waiting for another run to finish with the {gpu.name}")
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    def _new_builder(self, server: Forkserver, arch: str) -> Builder:
+        return Builder(server, self.machine, arch, core_count())
 
 
 def obstacle() -> str | None:

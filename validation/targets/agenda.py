@@ -2,26 +2,31 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Sequence
-from typing import Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, Self
 
 from validation.backlog import Backlog
+from validation.evidence import Origin
 from validation.job import Convention, Job
-from validation.settings import Device, Settings, SetupError
-from validation.targets.names import parse_targets
-from validation.targets.target import Target
-from validation.targets.tools import Lack
-from validation.verdict import PROTOCOL, Verdict
-from validation.workshop import Workshop, obstacle
+from validation.settings import Device, Settings
+from validation.targets.tools import Lack, Toolchain
+from validation.verdict import PROTOCOL, Environment, Verdict
+
+
+class AnyTarget(Protocol):
+    """On this machine or on a cluster."""
+
+    @property
+    def environment(self) -> Environment: ...
+    @property
+    def tools(self) -> Toolchain | Lack: ...
+    def compile(self, jobs: Iterator[Job], record: Callable[[Verdict], None]) -> None: ...
 
 
 class Agenda:
     """Its length is the number of verdicts to come: one for each job and target."""
 
-    def __init__(self, workshop: Workshop, settings: Settings, note: Callable[[str], None]) -> None:
-        targets = [Target(arch, workshop, settings) for arch in parse_targets(settings.targets)]
-        if targets and (why := obstacle()):
-            raise SetupError(f"--target: {why}; any build of torch will do, a CPU one included")
+    def __init__(self, targets: Sequence[AnyTarget], settings: Settings, note: Callable[[str], None]) -> None:
         self._runs_rows, self._note = settings.device is not Device.NONE, note
         self._stack = contextlib.ExitStack()
         self._backlogs = {target: self._stack.enter_context(Backlog()) for target in targets}
@@ -36,7 +41,7 @@ class Agenda:
     def __len__(self) -> int:
         return sum(map(len, self._backlogs.values()))
 
-    def add(self, job: Job, evidence: Callable[[str], Sequence[Verdict]], rerun: bool) -> bool:
+    def add(self, job: Job, evidence: Callable[[str], Sequence[Origin]], rerun: bool) -> bool:
         """Whether there is anything to do for this job."""
         if not self._backlogs:
             return False
@@ -60,5 +65,5 @@ class Agenda:
         for target, backlog in self._backlogs.items():
             if backlog:
                 if isinstance(target.tools, Lack):
-                    self._note(f"no C++ is compiled for {target.arch}: {target.tools.reason}")
+                    self._note(f"no C++ is compiled for {target.environment.arch}: {target.tools.reason}")
                 target.compile(itertools.chain.from_iterable(backlog.groups(1)), record)

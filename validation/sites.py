@@ -1,0 +1,60 @@
+"""Where a run's jobs are judged: on this machine, or on a cluster."""
+
+import contextlib
+import importlib.util
+from collections.abc import Callable, Collection, Iterator
+from typing import Protocol
+
+from validation.backlog import Backlog
+from validation.scheduler import Scheduler
+from validation.settings import Settings, SetupError
+from validation.targets.agenda import AnyTarget
+from validation.targets.target import Target
+from validation.verdict import Environment, Verdict
+from validation.workshop import Workshop, obstacle
+
+
+class Site(Protocol):
+    obstacle: str | None  # why no code can be run there at all
+
+    @property
+    def on_gpu(self) -> bool: ...
+    @property
+    def environments(self) -> Collection[Environment]: ...
+    def judge(self, backlog: Backlog, record: Callable[[Verdict], None]) -> None: ...
+    def target(self, arch: str) -> AnyTarget: ...
+
+
+class _ThisMachine:
+    def __init__(self, workshop: Workshop, settings: Settings) -> None:
+        self._workshop, self._settings = workshop, settings
+        self.obstacle = obstacle()
+
+    @property
+    def on_gpu(self) -> bool:
+        return self._workshop.on_gpu
+
+    @property
+    def environments(self) -> Collection[Environment]:
+        return (self._workshop.environment,)
+
+    def judge(self, backlog: Backlog, record: Callable[[Verdict], None]) -> None:
+        Scheduler(self._workshop, record).run(backlog.groups(self._workshop.workers))
+
+    def target(self, arch: str) -> AnyTarget:
+        return Target(arch, self._workshop, self._settings)
+
+
+@contextlib.contextmanager
+def open_site(settings: Settings, note: Callable[[str], None]) -> Iterator[Site]:
+    if settings.ray is None:
+        with Workshop(settings, note) as workshop:
+            yield _ThisMachine(workshop, settings)
+        return
+    if not importlib.util.find_spec("ray"):
+        raise SetupError("--ray needs Ray, which is not installed: pip install 'kernel-release[ray]'")
+    from validation.cluster.connection import connected
+    from validation.cluster.site import Cluster
+
+    with connected(settings.ray):
+        yield Cluster(settings, note)
