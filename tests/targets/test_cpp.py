@@ -10,7 +10,7 @@ from validation.evidence import EvidenceStore
 from validation.job import Convention, Language
 from validation.runner import run
 from validation.settings import Device, Settings
-from validation.targets.agenda import Agenda
+from validation.targets.target import Target
 from validation.targets.tools import Lack, find_toolchain
 from validation.workshop import Workshop
 
@@ -65,11 +65,9 @@ def need(arch):
 
 def compile_for(arch, *jobs):
     need(arch)
-    settings, verdicts = Settings(Device.CPU, (arch,)), []
-    with Workshop(settings, print) as workshop, Agenda(workshop, settings, print) as agenda:
-        for job in jobs:
-            agenda.add(job, lambda key: [], rerun=False)
-        agenda.run(verdicts.append)
+    settings, verdicts = Settings(Device.CPU), []
+    with Workshop(settings, print) as workshop:
+        Target(arch, workshop, settings).compile(iter(jobs), verdicts.append)
     return {verdict.name: verdict for verdict in verdicts}
 
 
@@ -122,7 +120,7 @@ def test_only_a_kernels_own_error_rejects_on_amd():
 
 
 def test_a_batch_keeps_its_members_apart():
-    start = HIP + "#include <pybind11/pybind11.h>\n"
+    start = HIP + "#include <memory>\n#include <pybind11/pybind11.h>\n"  # C++20's <memory> has constraints
     verdicts = compile_for(
         "gfx942",
         extension("small", start + source("flip", 64) + MODULE),

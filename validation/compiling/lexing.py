@@ -19,6 +19,7 @@ _ATTRIBUTE = re.compile(
     r"\b(?:__attribute__|__launch_bounds__|__align__|alignas|__maxnreg__|__cluster_dims__|noexcept|throw"
     r"|decltype|__asm__|__asm|__declspec|C10_LAUNCH_BOUNDS_\d)\s*\(\)|\[\[[^\]]*\]\]"
 )
+_REQUIREMENTS = re.compile(r"(?:\brequires|&&|\|\|)\s*requires\s*(?:\(\))?$")
 _ANGLES = re.compile(r"<[^<>]*>")
 _NAME = re.compile(r"(?<![\w.])([A-Za-z_]\w*+)\s*+(?=[(=\[{,]|:(?!:)|final\b|$)")
 
@@ -107,6 +108,8 @@ def declarations(code: str) -> Iterator[Declaration]:
 
 
 def _is_function(shape: str) -> bool:
+    if _REQUIREMENTS.search(shape):  # these braces are a constraint's; the body is still to come
+        return False
     return "(" in shape and ("operator" in shape or not _GOES_ON.search(shape))
 
 
