@@ -77,6 +77,7 @@ class Entry:
     instruction: str | None = None
     reference_code: str | None = None
     functional_code: str | None = None
+    task_files: tuple[SourceFile, ...] = ()
     entry_point: str | None = None
     kernel_code: str | None = None
     files: tuple[SourceFile, ...] = ()

@@ -27,6 +27,7 @@ COLUMNS = {
     "instruction": "The task in words.",
     "reference_code": "The PyTorch reference.",
     "functional_code": "The reference in the form that takes the kernel as a function.",
+    "task_files": "Further files of the task, such as configurations, each with `path` and `content`.",
     "entry_point": "The reference's class, where the source names it.",
     "kernel_code": "The kernel.",
     "files": "Further sources of the kernel, each with `path` and `content`.",

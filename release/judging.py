@@ -52,6 +52,7 @@ def job_for(entry: Entry, subset: Subset | None = None) -> Job | None:
         functional_code=entry.functional_code,
         baseline_code=entry.baseline_code,
         files=entry.files,
+        task_files=entry.task_files,
         entry_point=entry.entry_point,
         baseline=subset.baseline if subset else Baseline.EAGER,
         tolerance=subset.tolerance if subset else None,

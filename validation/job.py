@@ -22,6 +22,11 @@ class Convention(StrEnum):
 
     MODEL = "model"  # Python that defines ModelNew, or <reference class>New
     EXTENSION = "extension"  # C++ that exports pybind `forward`
+    SCRIPT = "script"  # TritonBench: the reference ends in a test, which is run on the candidate too
+    GRID = "grid"  # robust-kbench: `forward` is called on every case of a configuration grid
+    GRID_BACKWARD = "grid-backward"  # the same, with the gradients from `backward`
+    RANKS = "ranks"  # ParallelKernelBench: `solution` is called on each of several ranks
+    TASK = "task"  # no kernel: the reference alone is put through a TaskFilter
 
 
 class Baseline(StrEnum):
@@ -44,6 +49,15 @@ class Tolerance:
     atol: float
 
 
+@dataclass(frozen=True, slots=True)
+class TaskFilter:
+    """What a task must do besides running, repeating itself and depending on its inputs."""
+
+    compiles: bool = False  # runs under torch.compile too
+    min_ms: float | None = None  # bounds on its eager time on a GPU
+    max_ms: float | None = None
+
+
 @dataclass(frozen=True)  # without slots, so that it can remember its keys
 class Job:
     name: str
@@ -57,6 +71,8 @@ class Job:
     entry_point: str | None = None  # the reference's class, where it cannot be told from the code
     baseline: Baseline = Baseline.EAGER  # baseline_code takes its place where there is one
     tolerance: Tolerance | None = None
+    task_files: tuple[SourceFile, ...] = ()  # belong to the task: configurations, shared input code
+    task_filter: TaskFilter | None = None
     format: int = JOB_FORMAT
 
     @functools.cached_property
@@ -74,6 +90,5 @@ class Job:
     @functools.cached_property
     def task_key(self) -> str:
         """Equal for jobs that can share one referee."""
-        return digest(
-            self.reference_code, self.functional_code, self.entry_point, self.baseline, self.tolerance
-        )
+        task = (self.reference_code, self.functional_code, self.task_files, self.entry_point)
+        return digest(self.convention is Convention.GRID_BACKWARD, *task, self.baseline, self.tolerance, self.task_filter)
