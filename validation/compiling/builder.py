@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -43,6 +44,7 @@ class Builder:
         self._gathered: list[Member] = []
         self._gathering_ends = 0.0
         self._closed = False
+        self._batching = not os.environ.get("KERNEL_RELEASE_BUILD_ALONE")
         self._slots = Slots(slots)
 
     def __enter__(self) -> Self:
@@ -91,10 +93,12 @@ class Builder:
             self._compiler.require_tools(request)
             if defect := request.defect():
                 _settle(self._futures[key], Build(error=defect))
-            elif cached := self._cache.get_build(key):
+            elif (cached := self._cache.get_build(key)) and (self._batching or not cached.batch):
                 _settle(self._futures[key], cached)
-            else:
+            elif self._batching:
                 return as_member(request)
+            else:
+                self._start_alone(request, "batches are turned off")
         except Stop as stop:
             _settle(self._futures[key], stop)
         except Alone as reason:

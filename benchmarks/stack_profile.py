@@ -1,0 +1,103 @@
+"""Where a run's time goes, from samples of this process's stacks and a stopwatch on the GPU's lease."""
+
+import contextlib
+import sys
+import threading
+import time
+import traceback
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from types import FrameType
+from unittest import mock
+
+from validation.judge.lease import Lease
+
+_INTERVAL_SECONDS = 0.05
+_BUILDS = {"_plan": "header surveys", "_build_batch": "batches", "_build_alone": "lone builds"}
+_DETOURS = {
+    "exclusive": "waiting for the whole GPU",
+    "_share": "waiting for a share of the GPU",
+    "reserve": "waiting for GPU memory",
+    "_await_compile": "Triton compiles",
+    "spawn": "starting sandboxes",
+    "dismiss": "ending sandboxes",
+    "_dismiss": "ending sandboxes",
+}
+
+
+class Profile:
+    def __init__(self) -> None:
+        self.seconds = self.exclusive_seconds = 0.0
+        self.building: Counter[str] = Counter()  # in thread-milliseconds
+        self.judging: Counter[str] = Counter()
+        self.idle_milliseconds = 0  # with no job being judged
+
+    def sample(self, milliseconds: int) -> None:
+        stacks = [_functions(frame) for frame in sys._current_frames().values()]
+        for stack in stacks:
+            if build := next((_BUILDS[name] for name in stack if name in _BUILDS), None):
+                self.building[build] += milliseconds
+            elif "_judge_group" in stack:
+                self.judging[_activity(stack)] += milliseconds
+        if not any("_judge_group" in stack for stack in stacks):
+            self.idle_milliseconds += milliseconds
+
+    def show(self, kernels: int) -> None:
+        share, each = self.exclusive_seconds / self.seconds, self.exclusive_seconds / kernels
+        print(f"  GPU held for timing: {share:.0%} of the run, {each:.3f} s a kernel")
+        print(f"  nothing to judge (start-up, builds): {self.idle_milliseconds / 1e3 / self.seconds:.0%}")
+        for title, spent in (("compilers'", self.building), ("judges'", self.judging)):
+            parts = [f"{name} {total / 1e3 / kernels:.2f}" for name, total in spent.most_common()]
+            if parts:
+                print(f"  {title} seconds a kernel, {spent.total() / 1e3 / kernels:.2f}: {', '.join(parts)}")
+
+
+@contextlib.contextmanager
+def profiled() -> Iterator[Profile]:
+    profile, over, exclusive = Profile(), threading.Event(), Lease.exclusive
+
+    @contextlib.contextmanager
+    def timed_exclusive(lease: Lease) -> Iterator[None]:
+        with exclusive(lease):
+            since = time.monotonic()
+            try:
+                yield
+            finally:
+                profile.exclusive_seconds += time.monotonic() - since
+
+    def keep_sampling() -> None:
+        last = time.monotonic()
+        while not over.wait(_INTERVAL_SECONDS):
+            previous, last = last, time.monotonic()
+            profile.sample(round((last - previous) * 1e3))
+
+    sampler, started, ticks = threading.Thread(target=keep_sampling), time.monotonic(), _machine_ticks()
+    sampler.start()
+    try:
+        with mock.patch.object(Lease, "exclusive", timed_exclusive):
+            yield profile
+    finally:
+        profile.seconds = time.monotonic() - started
+        over.set()
+        sampler.join()
+    everything, idle = (after - before for before, after in zip(ticks, _machine_ticks(), strict=True))
+    if everything:  # some container runtimes keep no count
+        print(f"  the machine's cores were {1 - idle / everything:.0%} busy")
+
+
+def _functions(frame: FrameType) -> list[str]:
+    """Innermost first."""
+    return [each.f_code.co_name for each, _ in traceback.walk_stack(frame)]
+
+
+def _activity(stack: list[str]) -> str:
+    if detour := next((_DETOURS[name] for name in stack if name in _DETOURS), None):
+        return detour
+    step = next((name for name in reversed(stack) if name.lstrip("_").startswith("check_")), "other")
+    return step.lstrip("_").removeprefix("check_")
+
+
+def _machine_ticks() -> tuple[int, int]:
+    ticks = [int(field) for field in Path("/proc/stat").read_text().split()[1:9]]
+    return sum(ticks), ticks[3] + ticks[4]
