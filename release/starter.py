@@ -10,6 +10,7 @@ from release.errors import InputError
 from release.recipe import RECIPE_FILE, RECIPE_FORMAT
 from release.recipe.loading import parse_recipe
 from release.sources.detection import detect_format
+from release.sources.parts import parts_of
 from release.sources.text import storable, unicode_fault
 
 _HEAD = """\
@@ -59,7 +60,9 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
         license=f"license = {_quoted(license.lower())}" if license else '# license = "mit"',
     )
     for source, name in zip(sources, _subset_names(sources), strict=True):
-        format = detect_format(source, {})
+        part = parts_of(source, source.name)[0]
+        with part.naming_errors():
+            format = detect_format(part.path, {})
         path = _quoted(_path_from(folder, source))
         text += _SUBSET.format(
             name=_quoted(name), source=path, format=_quoted(format.name), field=format.fields[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from release.errors import InputError
+from release.sources.compression import open_bytes
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -23,7 +24,7 @@ _ZEROS: dict[tuple[bool, ...], str] = {
 
 def open_text(path: Path) -> TextIO:
     """Bytes that are not UTF-8 become lone surrogates, so that they spoil one row and not the file."""
-    stream = path.open("rb")
+    stream = open_bytes(path)
     start = stream.peek(4)[:4]
     marked = next((encoding for mark, encoding in _MARKS.items() if start.startswith(mark)), None)
     if wide := marked or _ZEROS.get(tuple(byte == 0 for byte in start)):

@@ -11,11 +11,15 @@ from release.sources.wording import describe
 
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "0.0"), False
 )
+
+
+class DecimalComma(str):
+    """A cell whose column shows that its comma marks decimals."""
 
 
 def text(value: Any) -> str | None:
@@ -56,7 +60,7 @@ def number(value: Any) -> float | None:
         return None
     if not (match := _NUMBER.fullmatch(spelled)):
         raise ValueError(f"expected a number, found {describe(value)}")
-    if _GROUPED.fullmatch(match[1]):
+    if GROUPED.fullmatch(match[1]) and not isinstance(value, DecimalComma):
         raise ValueError(f"the comma in {describe(value)} could mark decimals or thousands; use a point")
     return float(match[1].replace(",", "."))
 

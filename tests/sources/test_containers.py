@@ -39,8 +39,8 @@ def test_layout_encoding_and_line_ends_change_nothing(tmp_path, layout, encoding
         ("", None, "is empty"),
         ("\ufeff \r\n", None, "is empty"),
         ("[]", None, "has no rows"),
-        ("a,b\n1,2\n", None, "starts with 'a,b', but is none of"),
-        (b'PAR1\x15\x00\x15\n{"a"', None, "is none of"),
+        ("a b\n1 2\n", None, "starts with 'a b', but is none of"),
+        (b'PAR1\x15\x00\x15\n{"a"', None, "Parquet without its footer"),
         ("version https://git-lfs.github.com/spec/v1\n", None, "Git LFS pointer"),
         (lines(pair()).encode("utf-16")[:-1], None, "truncated"),
         (lines(pair(), pair())[:-20], 2, "truncated"),
@@ -64,7 +64,8 @@ def test_a_file_that_cannot_be_trusted_stops_the_read(tmp_path, content, row, ca
 
 def test_what_is_no_source_is_named(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name, cause in [("absent", "No such file"), ("pipe", "is a pipe"), (".", "is a folder")]:
+    (tmp_path / "empty").mkdir()
+    for name, cause in [("absent", "No such file"), ("pipe", "is a pipe"), ("empty", "is a folder")]:
         with pytest.raises(InputError, match=cause):
             list(read_source(tmp_path / name))
 

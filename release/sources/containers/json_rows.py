@@ -7,8 +7,8 @@ from typing import Any
 from release.sources.containers.base import BrokenRow
 from release.sources.row import Fields
 
-_DEPTH_LIMIT = 100
-TOO_DEEP = f"is nested deeper than the limit of {_DEPTH_LIMIT} levels"
+DEPTH_LIMIT = 100
+TOO_DEEP = f"is nested deeper than the limit of {DEPTH_LIMIT} levels"
 TRUNCATED = "the file ends before this row does; it is truncated"
 _UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]{0,12}")  # such as `fal`, `1e-` or `\u00`
 
@@ -56,7 +56,7 @@ def syntax_fault(error: json.JSONDecodeError, line: int, column: int) -> str:
 
 def _too_deep(row: Fields) -> bool:
     layer: list[Any] = [row]
-    for _ in range(_DEPTH_LIMIT):
+    for _ in range(DEPTH_LIMIT):
         layer = [
             item
             for value in layer

@@ -1,0 +1,79 @@
+"""Which files of a folder or a glob are data, and in which order they are read."""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from release.errors import InputError
+
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
+# Only names can tell these from data: a README may well parse as CSV.
+_COMPANION = re.compile(
+    r"(licen[sc]es?|copying|notice|readme|changelog|authors|citation|requirements)([._-][^.]*)?(\.txt)?"
+    r"|(dataset_infos?|dataset_dict|state|croissant|sample_entries|.*_statistics)\.json"
+    r"|_success|_(common_)?metadata|(md5|sha\d+)sums|makefile|dockerfile|thumbs\.db|__macosx|__pycache__"
+    r"|.*\.(md|rst|pdf|html|png|jpe?g|gif|svg|py|ipynb|sh|ya?ml|toml|cfg|ini|cff|bib|log|lock|crc|md5|sha\d+)"
+    r"|~\$.*|.*~",
+    re.IGNORECASE | re.DOTALL,
+)
+_DATA_SUFFIX = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|tar|t?gz|zst)$", re.IGNORECASE)
+
+
+def is_companion(name: str) -> bool:
+    """Hidden files, papers, pictures and scripts, which lie beside data."""
+    is_paper = re.match(r"(licen[sc]e|readme)", name, re.IGNORECASE) and _DATA_SUFFIX.search(name)
+    return name.startswith(".") or (not is_paper and _COMPANION.fullmatch(name) is not None)
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """part-2 comes before part-10, on any file system."""
+
+    def key(path: Path) -> list[tuple[list[str | int], str]]:
+        pieces = ((re.split(r"([0-9]+)", part), part) for part in path.parts)
+        return [
+            ([int(each) if i % 2 else each for i, each in enumerate(split)], part) for split, part in pieces
+        ]
+
+    return sorted(paths, key=key)
+
+
+def split_glob(path: Path) -> tuple[Path, tuple[str, ...]]:
+    """The folder before the first wildcard, and the rest. A name that exists is no pattern."""
+    for index, part in enumerate(path.parts):
+        if has_wildcard(part) and not os.path.lexists(Path(*path.parts[: index + 1])):
+            return Path(*path.parts[:index]), path.parts[index:]
+    return path, ()
+
+
+def has_wildcard(text: str) -> bool:
+    return _WILDCARD.search(text) is not None
+
+
+def matches(steps: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
+    """Whether the pattern names this path or a folder above it. `**` stands for any number of folders."""
+    if not pattern or not steps:
+        return not pattern
+    if pattern[0] == "**":
+        return matches(steps, pattern[1:]) or matches(steps[1:], pattern)
+    return (steps[0] == pattern[0] or fnmatchcase(steps[0], pattern[0])) and matches(steps[1:], pattern[1:])
+
+
+def glob(folder: Path, pattern: tuple[str, ...]) -> list[Path]:
+    """Each match once: what lies in a matching folder is read with that folder."""
+    try:
+        found = set(folder.glob("/".join(pattern)))
+    except ValueError as error:
+        raise InputError(f"is not a valid pattern: {error}", file=folder.joinpath(*pattern)) from None
+    wanted = {path for path in found if not any(map(is_companion, path.relative_to(folder).parts))}
+    return in_order(path for path in wanted if wanted.isdisjoint(path.parents))
+
+
+def check_inside(path: Path, root: Path) -> None:
+    """What is read gets published, so a link in a downloaded folder must not reach the reader's own files."""
+    target, root = Path(os.path.realpath(path)), root.resolve()
+    # The Hub's cache keeps a snapshot's files as links to its blobs.
+    blobs = [folder.parent / "blobs" for folder in root.parents if folder.name == "snapshots"]
+    if not target.is_relative_to(root) and target.parent not in blobs:
+        raise InputError("is a link to a file outside the source; replace it with a copy", file=path)

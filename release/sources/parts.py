@@ -1,0 +1,74 @@
+"""A source as the files and trees in it, each of which one container reads."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from release.errors import InputError
+from release.sources.archives import is_tar, unpacked
+from release.sources.containers import is_tree, tree_names
+from release.sources.folders import check_inside, glob, in_order, is_companion, split_glob
+from release.sources.text import storable
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    path: Path
+    name: str  # what a release calls it: free of local paths
+    shown: str | Path  # what a message calls it, since `path` may be temporary
+    is_unpacked: bool = False
+
+    def below(self, path: Path) -> "Part":
+        steps = path.relative_to(self.path).as_posix()
+        name = storable(f"{self.name}/{steps}" if self.name else steps)
+        shown = self.shown / steps if isinstance(self.shown, Path) else f"{self.shown}/{steps}"
+        return self if path == self.path else Part(path, name, shown, self.is_unpacked)
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", file=self.shown) from None
+        except InputError as error:
+            if not isinstance(error.file, Path) or not error.file.is_relative_to(self.path):
+                raise
+            file = self.below(error.file).shown
+            raise InputError(error.cause, file=file, row=error.row, field=error.field) from None
+
+
+def exists(source: Path) -> bool:
+    return os.path.lexists(split_glob(source)[0])
+
+
+def parts_of(source: Path, name: str) -> list[Part]:
+    """`name` is what a release calls the source."""
+    folder, pattern = split_glob(source)
+    root = Part(folder, storable("/".join(name.split("/")[: -len(pattern)]) if pattern else name), folder)
+    with root.naming_errors():
+        members = glob(folder, pattern) if pattern else [folder]
+        parts = [part for path in members for part in _expand(root.below(path), folder)]
+    if not parts and pattern:
+        raise InputError("matches no data file", file=source)
+    if not parts:
+        kind = "is a folder" if source.is_dir() else "is an archive"
+        raise InputError(f"{kind} that holds no data file, and is none of: {tree_names()}", file=source)
+    return parts
+
+
+def _expand(part: Part, root: Path) -> Iterator[Part]:
+    with part.naming_errors():
+        if part.path != root:
+            check_inside(part.path, root)
+        if is_tar(part.path):
+            if part.is_unpacked:
+                raise InputError("is an archive inside an archive; unpack the outer one", file=part.path)
+            folder = unpacked(part.path)
+            yield from _expand(replace(part, path=folder, is_unpacked=True), folder)
+        elif not part.path.is_dir() or is_tree(part.path):
+            yield part
+        elif part.path == root or not part.path.is_symlink():  # its files are read under their own names
+            for path in in_order(path for path in part.path.iterdir() if not is_companion(path.name)):
+                yield from _expand(part.below(path), root)
