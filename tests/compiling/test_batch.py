@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from validation.compiling.batch import as_member, batch_size, chains, cut, headers_of
+from validation.compiling.batch import as_member, batch_size, chains, cut, deal, headers_of
 from validation.compiling.outline import Alone
 from validation.compiling.request import BuildRequest
 from validation.compiling.survey import questionnaire, read_survey
@@ -76,6 +76,13 @@ def test_a_name_that_the_headers_declare_keeps_a_member_out(plan, code, clash):
 def test_a_missing_header_does_not_spoil_the_survey(plan):
     lost, bare = member("absent.h"), member()
     assert plan([lost, bare]) == ([[bare]], {lost: "the unknown header absent.h"})
+
+
+def test_constant_memory_is_never_shared_and_the_chain_keeps_its_order():
+    first, second, third = (member(code=f"__constant__ int c{n};") for n in range(3))
+    a, b, c, d = (member(code=f"int plain{n};") for n in range(4))
+    assert deal([a, first, second, b, third, c, d], 2) == ([[a, first, b], [second, c, d]], [third])
+    assert deal([first, second], 2) == ([], [first, second])
 
 
 def test_only_equal_harmless_flags_share_a_batch():

@@ -85,6 +85,14 @@ def test_libraries_and_errors_come_from_the_cache(server, machine):
         other_arch.result(timeout=0)
 
 
+def test_batches_can_be_turned_off_even_with_a_warm_cache(server, machine, monkeypatch):
+    requests = [request(f"int value() {{ return {number}; }}") for number in (1, 2)]
+    assert all(build.batch for build in build_all(server, machine, requests))
+    monkeypatch.setenv("KERNEL_RELEASE_BUILD_ALONE", "1")
+    builds = build_all(server, machine, requests)
+    assert [(build.batch, load(build)[0].value) for build in builds] == [(None, 1), (None, 2)]
+
+
 def test_launches_are_counted_and_can_be_suppressed(server, machine):
     code = """struct D { unsigned x, y, z; };
     extern "C" int hipLaunchKernel_spt(void*, D, D, void**, size_t, long stream);

@@ -72,3 +72,18 @@ def test_load_inline_shares_a_host_and_a_device_unit(builder):
     assert [load(build)[0].run() for build in (one, two)] == [1, 2]
     assert load(one)[1].launches == 2
     assert "main.cpp:4" in undeclared.error and "typo" not in undeclared.error
+
+
+def test_constants_and_assembly_share_a_batch_and_fail_alone(builder):
+    def kernel(instruction, declaration=""):
+        code = f"""#include <pybind11/pybind11.h>
+        {declaration}
+        __global__ void lane(int* out) {{ asm("{instruction} %0, %%laneid;" : "=r"(*out)); }}
+        PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {{}}"""
+        return for_extension(code, (), Language.CUDA)
+
+    constants = kernel("mov.u32", "__constant__ int bank[16384];")
+    with_constants, without = (future.result() for future in builder.submit([constants, kernel("mov.s32")]))
+    assert with_constants.batch and with_constants.batch == without.batch
+    sound, broken = (future.result() for future in builder.submit([kernel("mov.b32"), kernel("move.b32")]))
+    assert sound.error is None and "ptxas" in broken.error

@@ -32,6 +32,15 @@ class Member:
     outlines: tuple[Outline, ...]  # one for each of its units
 
     @property
+    def has_constant_memory(self) -> bool:
+        return any(unit.has_constant_memory for unit in self.outlines)
+
+    @property
+    def may_fail_unnamed(self) -> bool:
+        """The assembler's errors name neither a file nor, as a rule, a function."""
+        return self.has_constant_memory or any(unit.has_assembly for unit in self.outlines)
+
+    @property
     def family(self) -> BuildRequest:
         """The request without its text and name. Only members of one family share a batch."""
         request = self.request
@@ -113,6 +122,18 @@ def cut(chain: Sequence[Member], size: int) -> list[Sequence[Member]]:
     return [chain[len(chain) * part // count : len(chain) * (part + 1) // count] for part in range(count)]
 
 
+def deal(chain: Sequence[Member], size: int) -> tuple[list[list[Member]], list[Member]]:
+    """Batches, and who found no place. A library has one bank of constant memory, which is never shared."""
+    wanting = [member for member in chain if member.has_constant_memory]
+    parts = cut([member for member in chain if not member.has_constant_memory], size)
+    place = {id(member): index for index, member in enumerate(chain)}
+    batches = [
+        sorted([*part, *wanting[index : index + 1]], key=lambda member: place[id(member)])
+        for index, part in enumerate(parts)
+    ]
+    return batches, wanting[len(parts) :]
+
+
 class Batch:
     """Members in chain order. Their names come from a hash of them all, so none can spell another's."""
 
@@ -127,8 +148,11 @@ class Batch:
         return dataclasses.replace(family, files=files)
 
     def blamed(self, complaints: str) -> list[Member]:
-        """Members named by a file marker or a symbol."""
-        return [member for member, name in zip(self.members, self.modules, strict=True) if name in complaints]
+        """Members named by a file marker or a symbol, or else those whose errors would name nobody."""
+        named = [
+            member for member, name in zip(self.members, self.modules, strict=True) if name in complaints
+        ]
+        return named or [member for member in self.members if member.may_fail_unnamed]
 
     def _merged(self, unit: int) -> str:
         lines: list[str] = []

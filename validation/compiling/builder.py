@@ -12,7 +12,7 @@ from concurrent.futures import Future, InvalidStateError
 from typing import Self
 
 from validation.codec import digest
-from validation.compiling.batch import Batch, Member, as_member, batch_size, chains, cut, headers_of
+from validation.compiling.batch import Batch, Member, as_member, batch_size, chains, deal, headers_of
 from validation.compiling.cache import Cache
 from validation.compiling.compiler import Compiler, Failure
 from validation.compiling.outline import Alone
@@ -126,7 +126,12 @@ class Builder:
             found, alone = chains(family, surveys)
         else:
             found, alone = [], dict.fromkeys(family, "headers that could not be read together")
-        for part in sorted((part for chain in found for part in cut(chain, size)), key=len, reverse=True):
+        parts = []
+        for chain in found:
+            batches, unplaced = deal(chain, size)
+            parts += batches
+            alone |= dict.fromkeys(unplaced, "constant memory, which every batch has given away")
+        for part in sorted(parts, key=len, reverse=True):
             self._start(part)
         for member, reason in alone.items():
             self._start_alone(member.request, reason)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from validation.compiling import assembly
 from validation.compiling.lexing import Declaration, Unbalanced, declarations, shape_of, without_comments
 
 _MAX_CHARACTERS = 100_000
@@ -20,9 +21,7 @@ _HAZARDS = {
     'extern "C"': r'\bextern\s*"',
     "a pragma operator": r"\b_Pragma\b",
     "a macro that depends on its neighbours": r"\b__(?:COUNTER|INCLUDE_LEVEL|BASE_FILE)__\b",
-    "constant memory, of which a library has 64 KB": r"\b__constant__\b",
     "managed memory": r"\b__managed__\b",
-    "inline assembly": r"\b(?:asm|__asm|__asm__)\b",
     "token pasting": r"##(?!\s*__VA_ARGS__)",
     "digraphs or stray characters": r"<%|%>|%:|\\|[^\t\n -~]",
     "a global initialiser": r"\b(?:static\s+inline|inline\s+static)\b(?![^;(){}]*\bconstexpr)[^;(){}]*[=;{]",
@@ -42,6 +41,8 @@ class Outline:
     names: frozenset[str]  # declared at namespace scope
     using: frozenset[str]  # namespaces
     bindings: int  # how many times it defines the Python module
+    has_constant_memory: bool
+    has_assembly: bool
 
 
 def outline(source: str) -> Outline:
@@ -54,6 +55,9 @@ def outline(source: str) -> Outline:
     for reason, pattern in _HAZARDS.items():
         if re.search(pattern, code):
             raise Alone(reason)
+    has_assembly = bool(assembly.KEYWORD.search(code))
+    if has_assembly and not assembly.is_self_contained(source):
+        raise Alone("inline assembly other than plain PTX instructions")
     if re.search(r"__attribute|\[\s*\[", code) and _LINKER_ATTRIBUTE.search(code):
         raise Alone("an attribute that reaches the linker")
     macros, code_only = _directives(code)
@@ -66,7 +70,17 @@ def outline(source: str) -> Outline:
     using = re.findall(r"\busing\s+namespace\s+(?:::)?([\w:]+)", code)
     aliases = dict(re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?([\w:]+)", code))
     used = frozenset(aliases.get(name, name) for name in using)
-    return Outline(_includes(source), body, frozenset(macros), frozenset(names), used, bindings)
+    has_constants = bool(re.search(r"\b__constant__\b", code))
+    return Outline(
+        _includes(source),
+        body,
+        frozenset(macros),
+        frozenset(names),
+        used,
+        bindings,
+        has_constants,
+        has_assembly,
+    )
 
 
 def _includes(source: str) -> tuple[str, ...]:
@@ -171,7 +185,7 @@ def _check(declaration: Declaration, macros: dict[str, str], known: set[str]) ->
             raise Alone(f"a macro that may hide a declaration: {head[:40]}")
         if declaration.text.endswith("{}") or _is_prototype(declaration.text, known | macros.keys()):
             return
-    elif re.search(r"\b(?:constexpr|__device__|__shared__)\b", head):
+    elif re.search(r"\b(?:constexpr|__device__|__shared__|__constant__)\b", head):
         return
     elif _is_plain(re.sub(r"\w+\s*(?:,|$)", "", head)) or re.search(r"\*\s*\w+\s*$", head):
         value = declaration.text.partition("=")[2] + declaration.body if assigned else ""
