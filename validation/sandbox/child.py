@@ -3,6 +3,7 @@
 import contextlib
 import signal
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -21,6 +22,14 @@ class Limits:
     disk_gb: float = 4.0
     output_mb: float = 16.0
     processes: int = 128
+
+
+class Network(StrEnum):
+    """What a child asks for. Without a network namespace of its own it gets NONE."""
+
+    NONE = "none"
+    LOOPBACK = "loopback"
+    LOOPBACK_AND_UNIX = "loopback and unix"  # GPU drivers and NCCL need Unix sockets
 
 
 class ChildFailure(Exception):

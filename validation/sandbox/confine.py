@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from validation.sandbox import linux, visible
-from validation.sandbox.child import Limits
+from validation.sandbox.child import Limits, Network
 
 NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP = "namespaces", "read-only mounts", "landlock", "seccomp"
+LOOPBACK = "private loopback"
 
 _DEVICES = ("null", "zero", "random", "urandom", "nvidia*", "kfd", "dri", "dxg")
 
@@ -52,7 +53,9 @@ def enter_namespaces() -> bool:
     return True
 
 
-def confine(scratch: Path, readable: list[str], limits: Limits, namespaces: bool) -> list[str]:
+def confine(
+    scratch: Path, readable: list[str], limits: Limits, namespaces: bool, network: Network
+) -> list[str]:
     readable = [*visible.readable_paths(scratch), *readable]
     # GPU drivers name their threads through /proc, and fail to start if they cannot.
     writable = [str(scratch), "/proc/self/task", *visible.matches("/dev", _DEVICES)]
@@ -69,10 +72,18 @@ def confine(scratch: Path, readable: list[str], limits: Limits, namespaces: bool
     _attempt(lambda: linux.prctl(linux.NO_NEW_PRIVILEGES, 1))
     if _attempt(lambda: linux.landlock(readable, writable)):
         means.append(LANDLOCK)
-    if _attempt(linux.forbid_connections):
-        means.append(SECCOMP)
+    means += _restrict_sockets(network if namespaces else Network.NONE)
     _attempt(linux.drop_capabilities)
     return means
+
+
+def _restrict_sockets(network: Network) -> list[str]:
+    if network is Network.NONE or not _attempt(linux.raise_loopback):
+        return [SECCOMP] if _attempt(linux.forbid_connections) else []
+    unix = network is Network.LOOPBACK_AND_UNIX
+    is_filtered = _attempt(lambda: linux.keep_sockets_in_namespace(unix=unix))
+    # As a means, seccomp stands for local services being out of reach.
+    return [SECCOMP, LOOPBACK] if is_filtered and not unix else [LOOPBACK]
 
 
 def _attempt(step: Callable[[], object]) -> bool:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from validation.sandbox.channel import Channel
-from validation.sandbox.child import Child, ChildFailure, Limits
+from validation.sandbox.child import Child, ChildFailure, Limits, Network
 from validation.sandbox.scratch import remove
 from validation.sandbox.visible import PRIVATE_VARIABLES
 
@@ -83,6 +83,7 @@ class Forkserver:
         arguments: Mapping[str, Any] | None = None,
         environment: Mapping[str, str] | None = None,
         shared_fd: int | None = None,
+        network: Network = Network.NONE,
     ) -> Child:
         """Forks a confined child that serves the methods of `role`, written "module:Class"."""
         scratch = Path(tempfile.mkdtemp(dir=self._root))
@@ -91,6 +92,7 @@ class Forkserver:
             "limits": dataclasses.asdict(limits),
             "readable": [str(path) for path in readable],
             "environment": dict(environment or {}),
+            "network": network,
         }
         (channel, their_channel), (keeper, their_keeper) = socket.socketpair(), socket.socketpair()
         child = Child(Channel(channel), Channel(keeper), scratch)

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from validation.sandbox import confine, processes, scratch
 from validation.sandbox.channel import Channel
-from validation.sandbox.child import Limits
+from validation.sandbox.child import Limits, Network
 from validation.sandbox.serve import Link, serve
 
 _POLL_SECONDS = 0.1
@@ -30,11 +30,12 @@ class Order:
     limits: Limits
     readable: list[str]
     environment: dict[str, str]
+    network: Network
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> Self:
-        limits = Limits(**fields["limits"])
-        return cls(Path(fields["scratch"]), limits, fields["readable"], fields["environment"])
+        limits, network = Limits(**fields["limits"]), Network(fields["network"])
+        return cls(Path(fields["scratch"]), limits, fields["readable"], fields["environment"], network)
 
 
 def keep(order: Order, channel_fd: int, keeper_fd: int, shared_fd: int | None = None) -> None:
@@ -53,7 +54,7 @@ def keep(order: Order, channel_fd: int, keeper_fd: int, shared_fd: int | None = 
             os.close(descriptor)
         os.set_inheritable(channel_fd, False)
         os.environ.update(order.environment)
-        means = confine.confine(order.scratch, order.readable, order.limits, namespaces)
+        means = confine.confine(order.scratch, order.readable, order.limits, namespaces, order.network)
         serve(Link(Channel(socket.socket(fileno=channel_fd)), shared_fd), means)
 
     worker = _fork(work)
