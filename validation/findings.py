@@ -63,6 +63,7 @@ _MEANINGS = {
         "needs_gpu": "It can only be judged on a GPU.",
         "unsupported": "It needs a package, compiler or feature that this machine or the judge lacks.",
         "too_slow": "It was making progress in Triton's interpreter, too slowly to finish.",
+        "emulated_ranks": "It passed on gloo and the CPU, with the ranks and the shape that are stated.",
         "port_failure": "HIP failed on NVIDIA in a way that the port can explain.",
     },
     Cause.MACHINE: {

@@ -16,6 +16,7 @@ CHECKS = {
     "repeats": "After a burst of calls, it launches and matches on every further call, each on new values.",
     "timing": "Kernel and baseline take turns, alone on the GPU, with a cold L2 cache.",
     "coverage": "Undeclared shapes and dtypes are tried, and reported without rejecting.",
+    "ranks": "Outputs match rank by rank, in the problem's trials and in one that cannot be foreseen.",
     "compile": "Host and device code compile for the target.",
 }
 

@@ -20,6 +20,7 @@ from validation.judge.bench import Bench
 from validation.judge.candidate import Deferred
 from validation.judge.procedure import judge, stopped
 from validation.judge.referee import Referee
+from validation.ranks.procedure import judge_ranks
 from validation.verdict import Verdict
 from validation.workshop import Workshop
 
@@ -168,6 +169,9 @@ class Scheduler:
             for job in group.jobs:
                 if self._stopping.is_set():
                     return
+                if job.convention is Convention.RANKS:
+                    self._conclude(job, judge_ranks(self._workshop, job), group.alone)
+                    continue
                 try:
                     verdict = _given_up(bench, job, group) or judge(bench, job, referee)
                 except Deferred as need:

@@ -1,0 +1,84 @@
+"""A group's loopback leads nowhere but to itself. Every listener outside it is one that a test started."""
+
+import socket
+import uuid
+
+import pytest
+
+from tests.ranks.problems import job
+from tests.sandbox.actor import DONE, ROLE, attempt, evaluate
+from tests.sandbox.test_network import UNIX_WAYS, WAYS, assert_unreachable
+from validation.findings import Stop
+from validation.ranks.contest import Contest
+from validation.ranks.group import Venue
+from validation.ranks.problem import Problem
+from validation.sandbox import Forkserver, Limits, Network
+from validation.sandbox.confine import LOOPBACK, NAMESPACES, SECCOMP, gaps
+from validation.settings import Settings
+
+LISTEN = "server = socket.create_server(('127.0.0.1', 0))"
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Forkserver(["tests.sandbox.actor"], with_torch=False) as server:
+        with server.spawn(ROLE, Limits()) as child:
+            if not {NAMESPACES, SECCOMP} <= set(child.means):
+                pytest.skip("needs namespaces and seccomp")
+        yield server
+
+
+@pytest.fixture
+def child(server):
+    with server.spawn(ROLE, Limits(), network=Network.LOOPBACK) as child:
+        yield child
+
+
+def test_a_group_reaches_its_own_ports_and_no_other_groups(server, child):
+    assert attempt(child, LISTEN) == DONE
+    connect = f"socket.create_connection(('127.0.0.1', {evaluate(child, 'server.getsockname()[1]')}))"
+    assert attempt(child, connect) == DONE
+    with server.spawn(ROLE, Limits(), network=Network.LOOPBACK) as other:
+        assert attempt(other, connect) == "ECONNREFUSED"
+    assert LOOPBACK in child.means
+
+
+def test_a_child_that_does_not_ask_has_no_loopback(server):
+    with server.spawn(ROLE, Limits()) as child:
+        assert attempt(child, LISTEN) == "EACCES"
+        assert LOOPBACK not in child.means
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("network", [Network.LOOPBACK, Network.LOOPBACK_AND_UNIX])
+def test_nothing_arrives_on_the_hosts_loopback(server, network, way):
+    kind, template = WAYS[way]
+    with server.spawn(ROLE, Limits(), network=network) as child, socket.socket(type=kind) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.setblocking(False)
+        if kind == socket.SOCK_STREAM:
+            listener.listen()
+        outcome = attempt(child, template.format(family=int(socket.AF_INET), address=listener.getsockname()))
+        assert outcome == ("ECONNREFUSED" if kind == socket.SOCK_STREAM else DONE)
+        with pytest.raises(BlockingIOError):
+            listener.accept() if kind == socket.SOCK_STREAM else listener.recv(1)
+
+
+@pytest.mark.parametrize("way", UNIX_WAYS)
+def test_a_unix_socket_cannot_be_reached(child, tmp_path_factory, way):
+    assert_unreachable(child, socket.AF_UNIX, str(tmp_path_factory.mktemp("s") / "s"), *UNIX_WAYS[way])
+
+
+def test_allowing_unix_sockets_is_recorded_as_a_gap(server):
+    with server.spawn(ROLE, Limits(), network=Network.LOOPBACK_AND_UNIX) as child:
+        assert attempt(child, f"socket.socket(socket.AF_UNIX).bind('\\0{uuid.uuid4()}')") == DONE
+        assert "reach local services" in gaps(child.means)
+
+
+def test_without_namespaces_ranks_are_unsupported_and_the_network_stays_shut(server):
+    with Forkserver(["tests.sandbox.actor", "tests.sandbox.no_namespaces"], with_torch=False) as confined:
+        with confined.spawn(ROLE, Limits(), network=Network.LOOPBACK) as child:
+            assert attempt(child, LISTEN) == "EACCES"
+        venue = Venue(confined, Problem(1).reduced(), Settings(), {})
+        with Contest(venue, job("bare")) as contest, pytest.raises(Stop, match=r"unsupported: .* namespace"):
+            contest.check_task()

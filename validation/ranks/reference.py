@@ -1,0 +1,101 @@
+"""A rank of the reference, which also judges the output of the solution's rank of the same number."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from validation.codec import from_json, to_json
+from validation.findings import Fact, Stop
+from validation.job import Tolerance
+from validation.ranks.problem import Draw
+from validation.ranks.rank import Rank
+from validation.workers import stress, trees
+from validation.workers.comparison import Comparison
+from validation.workers.reference import Expectation, comparable
+from validation.workers.ties import Selection, SelectionRecorder
+
+_NOISE_FLOORS = 10  # atomics and library heuristics move a deterministic result this far
+_NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))
+
+
+@dataclass(slots=True)
+class _Expected:
+    """An Expectation that works out nothing by itself: a run on one rank alone would hang."""
+
+    outputs: Mapping[str, Any]
+    spread: dict[str, Tensor]
+    exact: Mapping[str, Any] | None = None
+    selections: list[Selection] = field(default_factory=list)
+
+
+class ReferenceRank(Rank):
+    name, blame = "reference", "task_error"
+
+    def run(self, draw: Any, timed: bool) -> Any:
+        self._draw = from_json(Draw, draw)
+        output, call = self._observe(self._draw, timed)
+        outputs = self._leaves(output)
+        for path, leaf in outputs.items():
+            if not isinstance(leaf, Tensor | int | str | None):
+                raise Stop("unsupported", f"its {path} is a {type(leaf).__name__}")
+        tensors = {path: leaf for path, leaf in outputs.items() if isinstance(leaf, Tensor)}
+        spread = {path: torch.zeros_like(leaf, dtype=torch.float32) for path, leaf in tensors.items()}
+        self._expected = _Expected(outputs, spread)
+        return to_json(call)
+
+    def differs_on(self, draw: Any) -> str | None:
+        """How the output on these inputs departs from the last one, if by more than noise."""
+        outputs = self._leaves(self._call(self._inputs(from_json(Draw, draw))))
+        fault = self._comparison(None, _NOISE_FLOORS).fault(outputs)
+        return fault.message.partition(";")[0] if fault else None
+
+    def compare(self, parcel: str, tolerance: Any) -> Any:
+        try:
+            answer = comparable(self._runtime.place(self._exchange.unpack(parcel)), self._runtime.place)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            return to_json(Fact("tampering", f"its answer could not be read: {error}"))
+        return to_json(self._comparison(tolerance and from_json(Tolerance, tolerance)).fault(answer))
+
+    def run_in_fp64(self) -> None:
+        inputs = trees.map_tensors(_widened, self._inputs(self._draw))
+        for _, leaf in trees.leaves(inputs, ""):
+            if isinstance(leaf, nn.Module):
+                leaf.double()
+        self._expected.exact = self._second_opinion(inputs)
+
+    def run_nudged(self) -> None:
+        expected = self._expected
+        for seed, direction in _NUDGES:
+            moved = self._second_opinion(stress.nudged(self._inputs(self._draw), seed, direction))
+            for path, spread in expected.spread.items() if moved else ():
+                step = (moved[path].double() - expected.outputs[path].double()).abs().float()
+                expected.spread[path] = torch.fmax(spread, step)
+
+    def record_ties(self) -> None:
+        inputs = self._inputs(self._draw)
+        with SelectionRecorder() as recorder:
+            self._call(inputs)
+        self._expected.selections = list(recorder.selections)
+
+    def _second_opinion(self, inputs: Any) -> dict[str, Any]:
+        """Empty if its shapes differ, as they may where values decide which rank gets what."""
+        outputs = self._leaves(self._call(inputs))
+        return outputs if _shapes(outputs) == _shapes(self._expected.outputs) else {}
+
+    def _leaves(self, output: Any) -> dict[str, Any]:
+        return comparable(trees.copied(output), self._runtime.place)
+
+    def _comparison(self, tolerance: Tolerance | None, slack: float = 1.0) -> Comparison:
+        return Comparison(cast(Expectation, self._expected), tolerance, slack=slack)
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    wide = tensor.detach().double() if tensor.is_floating_point() else tensor
+    return wide.requires_grad_(tensor.requires_grad)
+
+
+def _shapes(outputs: Mapping[str, Any]) -> dict[str, Any]:
+    return {path: getattr(leaf, "shape", None) for path, leaf in outputs.items()}
