@@ -17,6 +17,11 @@ class Kind(StrEnum):
     QA = "qa"
 
 
+class Origin(StrEnum):
+    SOURCE = "source"
+    INFERRED = "inferred"
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     code: str
@@ -31,6 +36,12 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Dependency:
+    name: str
+    file: str
+
+
+@dataclass(frozen=True, slots=True)
 class Grounding:
     """Where in a library's source an answer can be checked."""
 
@@ -39,6 +50,8 @@ class Grounding:
     file: str | None = None
     first_line: int | None = None
     last_line: int | None = None
+    sha256: str | None = None  # of those lines
+    dependencies: tuple[Dependency, ...] | None = None  # None where they are not known
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +80,10 @@ class Entry:
     subset: str = ""
     split: str = DEFAULT_SPLIT
     level: str | None = None  # "L1", "L2", ...
+    level_origin: Origin | None = None
     operators: tuple[str, ...] = ()
+    operator_families: tuple[str, ...] = ()
+    operators_origin: Origin | None = None
     status: Status = Status.UNCHECKED
     findings: tuple[Finding, ...] = ()
 
@@ -103,6 +119,7 @@ class Entry:
     # Claimed by the source
     claimed_speedup: float | None = None
     claimed_correct: bool | None = None
+    claimed_operators: tuple[str, ...] = ()
 
     # Questions and answers
     question: str | None = None

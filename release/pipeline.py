@@ -3,6 +3,7 @@
 Each pass reads the sources again, so no corpus is ever held in memory.
 """
 
+import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from release.errors import InputError
 from release.filters import Filter
 from release.identity import identify
 from release.judging import Evidence, Policy, job_for, judge, per_device
+from release.labels import Labeller
 from release.overrules import Overrules
 from release.progress import Progress
 from release.recipe import Recipe, Subset
@@ -69,6 +71,7 @@ class Pipeline:
         self._shard: Shard | None = None
         self._tallies: dict[str, Tally] = {}
         self._is_counted = False
+        self._labeller = Labeller()
 
     def restrict(self, only: Filter | None) -> None:
         """Chooses now, because a run changes the statuses and findings that a filter looks at."""
@@ -138,6 +141,7 @@ class Pipeline:
         tally = self._tallies[part.name if part else ""] = Tally()
         for entry, job in self._read(part):
             evidence = self._evidence(job.key) if job else None
+            entry = dataclasses.replace(entry, **self._labeller.labels(entry))
             final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
             tally.add(final)
             yield final, job, evidence.verdicts if evidence else ()
@@ -157,7 +161,7 @@ class Pipeline:
             self.corpus.overrules.notice(entry)
             if self._wanted is None or entry.id in self._wanted:
                 job = job_for(entry, part)
-                if not self._shard or self._shard.holds(job.task_key if job else entry.task_id):
+                if not self._shard or self._shard.holds(job.reference_code if job else entry.task_id):
                     yield entry, job
         self.progress.reading(name, count, finished=True)
         if part is self.corpus.parts[-1]:

@@ -9,6 +9,9 @@ from typing import Any, Self
 
 from release.errors import InputError
 
+# The audits read these, and releases that were built before they existed lack them.
+_LATER_COLUMNS = {"level_origin": "NULL::TEXT", "operator_families": "[]::TEXT[]"}
+
 
 @dataclass(frozen=True, slots=True)
 class Audit:
@@ -56,7 +59,11 @@ class Database:
             self._connection.execute(
                 "SET enable_progress_bar = false; SET python_enable_replacements = false"
             )
-            self._connection.read_parquet(patterns, hive_partitioning=False).create_view("entries")
+            entries = self._connection.read_parquet(patterns, hive_partitioning=False)
+            absent = [
+                f"{value} AS {name}" for name, value in _LATER_COLUMNS.items() if name not in entries.columns
+            ]
+            entries.project(", ".join(["*", *absent])).create_view("entries")
 
     def __enter__(self) -> Self:
         return self

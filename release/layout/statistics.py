@@ -1,6 +1,7 @@
 """A subset's statistics, computed from the Parquet files that were written."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from release.audit.database import Database, named_audit
 from validation.verdict import Status
@@ -26,6 +27,18 @@ class Speedups:
 
 
 @dataclass(frozen=True, slots=True)
+class Questions:
+    """The QA entries of one source file, kind or library."""
+
+    by: str
+    value: str
+    rows: int
+    L1: int
+    L2: int
+    L3: int
+
+
+@dataclass(frozen=True, slots=True)
 class Statistics:
     """Counts cover all splits, `rejected` included."""
 
@@ -37,11 +50,16 @@ class Statistics:
     ported_rows: int
     splits: dict[str, int]
     levels: dict[str, int]
+    task_levels: dict[str, int]  # in unique tasks
+    level_origins: dict[str, int]
     statuses: dict[str, int]
     languages: dict[str, int]
     findings: dict[str, int]
     speedups: tuple[Speedups, ...]
     operators: dict[str, int]
+    operator_families: dict[str, int]
+    operator_origins: dict[str, int]
+    qa: tuple[Questions, ...]
 
 
 def statistics_of(database: Database, subset: str, version: str) -> Statistics:
@@ -52,15 +70,16 @@ def statistics_of(database: Database, subset: str, version: str) -> Statistics:
         )
         return dict(database.query(counts, subset).rows)
 
+    def audit(name: str) -> list[dict[str, Any]]:
+        return [row for row in database.query(named_audit(name).sql).records() if row.pop("subset") == subset]
+
     totals = database.query(
         "SELECT count(*), count(DISTINCT task_id), count(DISTINCT kernel_id), count(*) FILTER (ported) "
         "FROM entries WHERE subset = ?",
         subset,
     )
     [(rows, tasks, kernels, ported)] = totals.rows
-    speedups = [
-        row for row in database.query(named_audit("speedups").sql).records() if row.pop("subset") == subset
-    ]
+    levels = audit("levels")
     return Statistics(
         subset=subset,
         release_version=version,
@@ -69,10 +88,15 @@ def statistics_of(database: Database, subset: str, version: str) -> Statistics:
         unique_kernels=kernels,
         ported_rows=ported,
         splits=histogram("split"),
-        levels=dict(sorted(histogram("coalesce(level, 'unlabelled')").items())),
+        levels={row["level"]: row["rows"] for row in levels},
+        task_levels={row["level"]: row["unique_tasks"] for row in levels},
+        level_origins=histogram("level_origin"),
         statuses={status.value: 0 for status in Status} | histogram("status"),
         languages=histogram("language"),
         findings=histogram("unnest(list_distinct([finding.code FOR finding IN findings]))"),
-        speedups=tuple(Speedups(**row) for row in speedups),
+        speedups=tuple(Speedups(**row) for row in audit("speedups")),
         operators=histogram("unnest(list_distinct(operators))"),
+        operator_families=histogram("unnest(list_distinct(operator_families))"),
+        operator_origins=histogram("operators_origin"),
+        qa=tuple(Questions(**row) for row in audit("qa")),
     )

@@ -18,6 +18,7 @@ from release.layout.manifest import (
     write_json,
 )
 from release.layout.parquet import SubsetWriter
+from release.layout.problems import ProblemFiles
 from release.layout.samples import Sampler
 from release.layout.statistics import statistics_of
 from release.layout.used_evidence import UsedEvidence
@@ -56,7 +57,7 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
 
 
 def _write_subset(folder: Path, subset: Subset, entries: Judged, evidence: UsedEvidence) -> SubsetFiles:
-    sampler = Sampler()
+    sampler, problems = Sampler(), ProblemFiles(folder / subset.path)
     with SubsetWriter(folder, subset.path) as writer:
         for entry, verdicts in entries:
             evidence.add(verdicts)
@@ -64,9 +65,11 @@ def _write_subset(folder: Path, subset: Subset, entries: Judged, evidence: UsedE
             check("entry", row, file=entry.source, row=entry.source_row)
             writer.add(row)
             sampler.add(row)
+            problems.add(entry)
         splits = writer.finish()
     if not splits:
         raise InputError(f"subset {subset.name} has no rows, and the Hub cannot load an empty one")
+    problems.write()
     write_json(folder / subset.path / "sample_entries.json", sampler.rows())
     return SubsetFiles(subset.name, subset.path, splits)
 

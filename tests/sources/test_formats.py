@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from release.operators import infer_operators
 from release.sources import read_source
 from tests.sources.samples import EXTENSION, FUNCTIONAL, MODULE, TRITON, codes, pair, read
 
@@ -15,7 +16,7 @@ def test_a_bare_pair_is_named_by_its_content(tmp_path):
     assert [(entry.name, entry.source_id) for entry in entries[1:3]] == [("L2_7_relu", "L2_7"), ("mine", "3")]
     assert entries[0].name == entries[3].name
     assert entries[0].name.startswith("relu_")
-    assert (entries[0].convention, entries[0].operators, entries[0].level) == ("model", ("relu",), None)
+    assert (entries[0].convention, entries[0].level) == ("model", None)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_cuda_l1():
     assert Counter(entry.level for entry in entries) == {"L1": 100, "L2": 100, "L3": 50}
     empty = [entry for entry in entries if codes(entry) == ["no_kernel"]]
     assert (len(empty), sum(entry.claimed_speedup is not None for entry in empty)) == (40, 17)
-    assert all(entry.operators for entry in entries)
+    assert all(infer_operators(entry.reference_code) for entry in entries)
     assert entries[120].name == "L2_21_conv2d_add_mul_sigmoid"
 
 
@@ -61,5 +62,5 @@ def test_ai_cuda_engineer():
     entries = list(read_source(DATA / "ai-cuda-engineer/subset.jsonl", strict=True))
     claims = Counter((entry.claimed_correct, entry.claimed_speedup is not None) for entry in entries)
     assert claims == {(True, True): 78, (False, False): 24}
-    operators = Counter(entry.operators for entry in entries)
+    operators = Counter(infer_operators(entry.reference_code) for entry in entries)
     assert operators == {("matmul",): 34, ("conv2d", "relu", "add"): 34, ("linear", "relu"): 34}
