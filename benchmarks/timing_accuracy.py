@@ -48,7 +48,7 @@ def timings(jobs: list[Job]) -> dict[str, Timing]:
 def show(title: str, results: dict[str, Timing]) -> None:
     print(f"\n{title}")
     for name, timing in sorted(results.items(), key=lambda item: item[1].baseline_ms):
-        interval = f"[{timing.speedup_low:.3f}, {timing.speedup_high:.3f}]"
+        interval = "[{:.3f}, {:.3f}]".format(*timing.interval)
         print(f"  {name:36.36} {timing.baseline_ms * 1e3:9.1f} µs  {timing.speedup:.3f} {interval}")
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     same = {name: timing for name, timing in timings(jobs).items() if timing.baseline_ms >= SHORTEST_MS}
     show("Against itself", same)
     close = sum(abs(timing.speedup - 1) <= BAND for timing in same.values())
-    covered = sum(timing.speedup_low <= 1 <= timing.speedup_high for timing in same.values())
+    covered = sum(timing.interval[0] <= 1 <= timing.interval[1] for timing in same.values())
     print(f"{close} of {len(same)} are within {BAND:.0%} of 1.0; {covered} intervals hold 1.0")
 
     long_enough = {name for name, timing in same.items() if timing.baseline_ms >= SHORTEST_DOUBLED_MS}

@@ -172,8 +172,8 @@ def _measurements(verdict: Verdict, status: Status) -> dict[str, Any]:
         return columns
     return columns | {
         "speedup": timing.speedup,
-        "speedup_low": timing.speedup_low,
-        "speedup_high": timing.speedup_high,
+        "speedup_low": timing.interval[0],
+        "speedup_high": timing.interval[1],
         "kernel_ms": timing.kernel_ms,
         "baseline_ms": timing.baseline_ms,
         "baseline": timing.baseline,

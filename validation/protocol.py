@@ -34,4 +34,5 @@ MAX_ROUNDS = 20
 REPEATS = 4  # further readings in each round, for calls shorter than the head start
 TIMING_BUDGET_SECONDS = 0.5  # rounds beyond the minimum stop here
 STEADY_ERROR = 0.003  # or once both medians have this relative standard error
+PROCESS_ERROR = 0.02  # the same kernel in two processes differs by up to this, in every round alike
 HEAD_START_MS = 1.0  # the host may queue work this far ahead of the GPU's clock

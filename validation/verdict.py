@@ -1,11 +1,13 @@
 """What was found: the facts about one job in one environment."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from validation.findings import RULES, Cause, Fact, Severity
 from validation.job import Baseline
+from validation.protocol import PROCESS_ERROR
 
 VERDICT_FORMAT = 1
 PROTOCOL = 1  # raised whenever a change to the judge can change a verdict
@@ -55,9 +57,18 @@ class Timing:
     kernel_host_ms: float  # how long a call keeps the CPU, at best
     baseline_host_ms: float
     speedup: float
-    speedup_low: float  # a 95% interval
+    speedup_low: float  # the 95% bootstrap interval over the rounds
     speedup_high: float
     launch_bound: bool
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval that is published: the rounds' own, widened by what rounds cannot show."""
+        down, up = (
+            math.hypot(math.log(end / self.speedup), PROCESS_ERROR)
+            for end in (self.speedup_low, self.speedup_high)
+        )
+        return float(f"{self.speedup * math.exp(-down):.5g}"), float(f"{self.speedup * math.exp(up):.5g}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,7 @@ _CONSTANT_MEANINGS = {
     "MAX_ROUNDS": "Most rounds of timing",
     "REPEATS": "Further readings in each round, on the same values, for short calls",
     "TIMING_BUDGET_SECONDS": "Seconds after which rounds beyond the fewest stop",
+    "PROCESS_ERROR": "Difference between processes, added in quadrature to a speedup's interval",
     "HEAD_START_MS": "Milliseconds by which the host may queue work ahead of the GPU",
 }
 

@@ -63,3 +63,9 @@ def test_repeats_count_unless_the_kernel_gains_from_old_values(repeated, counted
     kernel = dataclasses.replace(first.kernel, repeats=(repeated,) * 4)
     timing = summarise([dataclasses.replace(first, kernel=kernel)] * 8, Baseline.EAGER, queued=True)
     assert (timing.kernel_ms, timing.baseline_ms) == (counted, 1.0)
+
+
+def test_rounds_that_all_agree_still_leave_room_for_another_process():
+    timing = summarise([played(0.5)] * 8, Baseline.EAGER, queued=True)
+    assert (timing.speedup_low, timing.speedup_high) == (2, 2)
+    assert timing.interval == pytest.approx((1.96, 2.04), abs=1e-3)
