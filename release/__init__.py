@@ -7,19 +7,19 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from release.api import build, check, init, query, run_audit, show, validate, write_jobs
+    from release.api import build, check, ground, init, query, run_audit, show, validate, write_jobs
     from release.entry import Entry
     from release.errors import InputError
     from release.progress import Progress
-    from release.summary import Shown, Summary
+    from release.summary import Grounded, Shown, Summary
     from validation.settings import Device, Settings, SetupError, Shard
     from validation.targets.doctor import Capability, doctor
     from validation.verdict import Status, Verdict
 
 __all__ = [
-    "Capability", "Device", "Entry", "InputError", "Progress", "Settings", "SetupError", "Shard", "Shown",
-    "Status", "Summary", "Verdict", "build", "check", "doctor", "init", "query", "run_audit", "show",
-    "validate", "write_jobs",
+    "Capability", "Device", "Entry", "Grounded", "InputError", "Progress", "Settings", "SetupError", "Shard",
+    "Shown", "Status", "Summary", "Verdict", "build", "check", "doctor", "ground", "init", "query",
+    "run_audit", "show", "validate", "write_jobs",
 ]  # fmt: skip
 
 _HOMES = (

@@ -13,7 +13,7 @@ from release.layout.built import EVIDENCE_FOLDER, open_release
 from release.pipeline import Corpus, Pipeline
 from release.progress import Progress
 from release.recipe import load_recipe
-from release.summary import Shown, Summary
+from release.summary import Grounded, Shown, Summary
 from validation.codec import to_line
 from validation.evidence import EvidenceStore
 from validation.settings import Settings, cache_folder
@@ -133,6 +133,14 @@ def show(out: Location, entry: str, *, subset: str | None = None) -> Shown:
         found = find_entry(release, entry, subset)
         with EvidenceStore(release.folder / EVIDENCE_FOLDER) as store:
             return Shown(found, tuple(store.verdicts(found.evidence_key or "")))
+
+
+def ground(out: Location, checkout: Location) -> list[Grounded]:
+    """Checks the newest version's QA entries that cite rocBLAS or rocSOLVER against a checkout of it."""
+    from release.grounding import check_grounding
+
+    with _file_errors():
+        return list(check_grounding(Path(out), Path(checkout)))
 
 
 @contextmanager

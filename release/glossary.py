@@ -56,7 +56,7 @@ COLUMNS = {
     "question": "The question of a QA entry.",
     "answer": "Its answer.",
     "qa_kind": "`kernel_impl` or `qa_explanation`.",
-    "grounding": "The library, revision, file and lines of an answer; where known, their hash and dependencies.",
+    "grounding": "The library, revision, file and lines of an answer, with their hash and dependencies.",
     "license": "The entry's licence.",
     "source": "The file that the row came from.",
     "source_row": "Its row in that file, from 1.",

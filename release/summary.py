@@ -32,6 +32,17 @@ class Shown:
     evidence: tuple[Verdict, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Grounded:
+    """One QA entry, checked against a checkout."""
+
+    id: str
+    name: str
+    file: str | None
+    hashed: bool  # without a hash of its lines, only the revision can show that they are the same
+    difference: str | None
+
+
 @dataclass(slots=True)
 class Tally:
     statuses: Counter[Status] = field(default_factory=Counter)

@@ -11,6 +11,7 @@ import release
 from release.cli import options as opt
 from release.cli.doctor import doctor
 from release.cli.exits import CHECK_FAILED, exit_codes
+from release.cli.ground import ground
 from release.errors import InputError
 
 app = typer.Typer(
@@ -173,4 +174,5 @@ def show(
     print_shown(release.show(out, entry, subset=subset), as_json)
 
 
+app.command()(ground)
 app.command()(doctor)

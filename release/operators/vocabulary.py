@@ -43,7 +43,8 @@ FAMILIES = {
     "blas2": """gbmv gemv ger hbmv hemv her her2 hpmv hpr hpr2 sbmv spmv spr spr2 symv syr syr2 tbmv tbsv tpmv
         tpsv trmv trsv""",
     "blas3": "gemm gemmt geam dgmm hemm herk her2k herkx symm syrk syr2k syrkx trmm trsm trtri",
-    "solver": """cholesky cholesky_solve householder inverse pinv solve solve_triangular lstsq det slogdet lu qr
+    "solver": """cholesky cholesky_solve householder inverse pinv solve solve_triangular lstsq det slogdet
+        lu qr lae2 laev2 lagtf lagts lartg lasrt
         svd eig eigh matrix_exp matrix_power bdsqr bdsvdx csrrf gebd2 gebrd geblttrf geblttrs gelq2 gelqf gels
         geql2 geqlf geqr2 geqrf gerq2 gerqf gesv gesvd gesvdj gesvdx getf2 getrf getri getrs heev heevd heevdj
         heevdx heevj heevx hegs2 hegst hegv hegvd hegvdj hegvdx hegvj hegvx hetd2 hetrd labrd lacgv larf larfb

@@ -1,0 +1,1 @@
+"""Questions and answers derived from a checkout of rocBLAS or rocSOLVER, with no language model."""
