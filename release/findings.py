@@ -9,6 +9,13 @@ RULES = {
     "nothing_to_run": Rule(
         Cause.UNSUPPORTED, "It is a question, a bare task, or a kernel with no reference."
     ),
+    "task_missing": Rule(Cause.UNSUPPORTED, "Its task or test is kept in a tree that was not supplied."),
+    "task_passed": Rule(
+        Cause.UNSUPPORTED, "It is a bare task, and it passed the checks that were asked for."
+    ),
+    "also_shipped": Rule(Cause.UNSUPPORTED, "Another of the subset's sources has the same variant."),
+    "operator_absent": Rule(Cause.ADVICE, "It declares an operator that its code does not use."),
+    "not_spliced": Rule(Cause.ADVICE, "It is a lone kernel function that fits nowhere in its baseline."),
     "not_run": Rule(Cause.UNSUPPORTED, "There is no evidence about it yet."),
     "incomplete": Rule(Cause.UNSUPPORTED, "Its run ended early, with no finding that the recipe rejects."),
     "overruled": Rule(Cause.ADVICE, "The recipe overrules the judge, for the reason given."),

@@ -5,6 +5,9 @@ import hashlib
 from collections.abc import Iterable, Iterator
 
 from release.entry import Entry
+from validation.job import Convention, SourceFile
+
+_NAMED_TASKS = (Convention.GRID, Convention.GRID_BACKWARD, Convention.RANKS)
 
 
 def identify(entries: Iterable[Entry], release_version: str = "") -> Iterator[Entry]:
@@ -24,17 +27,24 @@ def identify(entries: Iterable[Entry], release_version: str = "") -> Iterator[En
 
 
 def _task_id(entry: Entry) -> str:
-    """The reference alone, so that one task is one id in every language and framing."""
+    """The reference and its files alone, so that one task is one id in every language and framing."""
     statement = entry.reference_code or entry.baseline_code or entry.question or entry.instruction
     prompt = next((message.content for message in entry.messages if message.role == "user"), None)
-    return _hash("task", statement or prompt or entry.kernel_code or entry.extra)
+    if entry.convention in _NAMED_TASKS:  # without their tree, rows know only the task's name
+        statement = statement or entry.source_id
+    return _hash("task", statement or prompt or entry.kernel_code or entry.extra, *_parts(entry.task_files))
 
 
 def _kernel_id(entry: Entry) -> str | None:
     if not entry.kernel_code:
         return None
-    files = sorted((file.path, file.content) for file in entry.files)
-    return _hash("kernel", entry.kernel_code, *(part for file in files for part in file))
+    # TritonBench pads its code with blank lines, which a copy in a chat's code fence has lost.
+    code = entry.kernel_code.strip() + "\n" if entry.convention is Convention.SCRIPT else entry.kernel_code
+    return _hash("kernel", code, *_parts(entry.files))
+
+
+def _parts(files: tuple[SourceFile, ...]) -> list[str]:
+    return [part for pair in sorted((file.path, file.content) for file in files) for part in pair]
 
 
 def _content_id(entry: Entry, task: str, kernel: str | None) -> str:

@@ -144,9 +144,8 @@ def test_a_flat_tree(tmp_path):
         ("1_My_ReLU/a", []),
         ("1_My_ReLU/b", []),
         ("2_Unsolved", ["no_kernel"]),
-        ("malformed row", ["malformed_row"]),
+        ("3_Orphan", ["task_missing"]),
     ]
-    assert "'3_Orphan' has no PyTorch module" in entries[3].findings[0].message
     first = entries[0]
     assert (first.entry_point, first.source_id, first.baseline_code) == ("My_ReLU", "1", None)
     assert (first.reference_code, first.functional_code) == (MODULE, FUNCTIONAL)
@@ -170,8 +169,8 @@ def test_a_tree_cannot_link_to_files_outside_it(tmp_path):
         list(read_source(tmp_path / "tree"))
 
 
-def test_a_tree_whose_kernels_are_still_packed_is_refused(tmp_path):
+def test_a_tree_whose_archive_is_none_is_refused(tmp_path):
     write_task(tmp_path, "1_A")
     write(tmp_path, "", "hip_opt.tar")
-    with pytest.raises(InputError, match=r"hip_opt.tar: unpack"):
+    with pytest.raises(InputError, match=r"hip_opt.tar: is not a tar"):
         list(read_source(tmp_path))

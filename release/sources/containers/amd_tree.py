@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from release.errors import InputError
-from release.sources.containers.base import ROW_LIMIT, TOO_LONG, Container, Rows
+from release.sources.archives import is_tar, unpacked
+from release.sources.containers.base import Container, Rows
+from release.sources.containers.tree_files import content, inside, listing
 from release.sources.row import Fields
-from release.sources.text import open_text
 
 _MODULES, _FUNCTIONALS = "pytorch_code_module", "pytorch_code_functional"
 _TASK = re.compile(r"(\d+)_(.+)")
@@ -23,8 +24,16 @@ class _Task:
     kernels: list[Path] = field(default_factory=list)
 
 
+def holds_only_variants(folder: Path) -> bool:
+    """As hip_opt does."""
+    return any(_TASK.fullmatch(file.parent.name) for file in folder.glob("[0-9]*/*.hip"))
+
+
 def _trees(folder: Path) -> list[Path]:
-    return [folder] if _is_tree(folder) else list(filter(_is_tree, _listing(folder, "*")))
+    if _is_tree(folder) or holds_only_variants(folder):
+        return [folder]
+    trees = list(filter(_is_tree, listing(folder, "*")))
+    return trees if any((tree / "hip").is_dir() for tree in trees) else []
 
 
 def _is_tree(folder: Path) -> bool:
@@ -33,38 +42,55 @@ def _is_tree(folder: Path) -> bool:
 
 def _read(folder: Path) -> Rows:
     for tree in _trees(folder):
-        if (archive := tree / "hip_opt.tar").exists() and not (tree / "hip_opt").is_dir():
-            raise InputError("unpack this archive where it lies, to give hip_opt/", file=archive)
-        for name, task in sorted(_tasks(tree).items()):
-            yield _record(name, task, folder)
+        variants, variants_root = _variants_folder(tree, folder)
+        for name, task in sorted(_tasks(tree, variants).items()):
+            yield _record(name, task, (variants_root, folder))
 
 
-def _tasks(tree: Path) -> dict[str, _Task]:
+def _variants_folder(tree: Path, root: Path) -> tuple[Path, Path]:
+    """hip_opt, and the folder that its files must stay inside."""
+    archives = listing(tree, "hip_opt.tar*")
+    if (tree / "hip_opt").is_dir() or not archives:
+        return tree / "hip_opt" if _is_tree(tree) else tree, root
+    if not is_tar(inside(archives[0], root)):
+        raise InputError(
+            "is not a tar archive; if it is a Git LFS pointer, run `git lfs pull`", file=archives[0]
+        )
+    top = unpacked(archives[0])
+    for folder in (top, *listing(top, "**/hip_opt")):
+        if holds_only_variants(folder):
+            return folder, top
+    raise InputError("holds no hip_opt/<id>_<Class>/*.hip", file=archives[0])
+
+
+def _tasks(tree: Path, hip_opt: Path) -> dict[str, _Task]:
     """Any of a task's files makes it a row, so that a kernel without its module is not passed over."""
     tasks: dict[str, _Task] = defaultdict(_Task)
-    for file in _listing(tree / _MODULES, "py_*.py"):
+    for file in listing(tree / _MODULES, "py_*.py"):
         tasks[file.stem.removeprefix("py_")].module = file
-    for file in _listing(tree / _FUNCTIONALS, "py_*.py"):
+    for file in listing(tree / _FUNCTIONALS, "py_*.py"):
         tasks[file.stem.removeprefix("py_").removesuffix("_func")].functional = file
-    for file in _listing(tree / "hip", "hip_*.hip"):
+    for file in listing(tree / "hip", "hip_*.hip"):
         name = file.stem.removeprefix("hip_")
         if name.endswith("_ref") and name not in tasks:
             tasks[name.removesuffix("_ref")].baseline = file
         else:
             tasks[name].kernels.append(file)
-    for variants in _listing(tree / "hip_opt", "*"):
-        for file in _listing(variants, "*.hip"):
+    for variants in listing(hip_opt, "*"):
+        for file in listing(variants, "*.hip"):
             tasks[variants.name].kernels.append(file)
     return tasks
 
 
-def _record(name: str, task: _Task, root: Path) -> Fields:
+def _record(name: str, task: _Task, roots: tuple[Path, Path]) -> Fields:
     def items(file: Path | None, **labels: str) -> list[Fields]:
-        return [{"content": _content(file, root), **labels}] if file else []
+        if file is None:
+            return []
+        return [{"content": content(file, next(filter(file.is_relative_to, roots))), **labels}]
 
     answers = [item for file in task.kernels for item in items(file, language="hip", name=file.stem)]
     for folder in dict.fromkeys(file.parent for file in task.kernels):
-        for file in _listing(folder, "**/*"):
+        for file in listing(folder, "**/*"):
             if file.suffix in _HEADER_SUFFIXES:
                 answers += items(file, language="hip", path=file.relative_to(folder).as_posix())
     parts = _TASK.fullmatch(name)
@@ -75,26 +101,13 @@ def _record(name: str, task: _Task, root: Path) -> Fields:
         "question_code": items(task.module, version="module") + items(task.baseline, language="hip"),
         "benchmark_code": items(task.functional, version="functional"),
         "answer_code": answers,
+        "task_elsewhere": bool(task.kernels) and not task.module,
         "meta": {"task_type": "hip_to_hip" if task.baseline else "pytorch_to_hip"},
     }
 
 
-def _listing(folder: Path, pattern: str) -> list[Path]:
-    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
-
-
-def _content(file: Path, root: Path) -> str:
-    # What is read gets published, so a link in a downloaded tree must not reach the reader's own files.
-    if not file.resolve().is_relative_to(root.resolve()):
-        raise InputError("is a link to a file outside the source; replace it with a copy", file=file)
-    with open_text(file) as stream:
-        if len(content := stream.read(ROW_LIMIT + 1)) > ROW_LIMIT:
-            raise InputError(TOO_LONG, file=file)
-    return content
-
-
 AMD_TREE = Container(
-    f"a folder with {_MODULES}/ in it or in its subfolders",
+    f"a folder with {_MODULES}/ in it or in its subfolders, or AMD's hip_opt",
     lambda path, head: path.is_dir() and bool(_trees(path)),
     _read,
 )

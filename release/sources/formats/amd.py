@@ -4,12 +4,13 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
-from release.entry import DEFAULT_SPLIT, Entry, Message
+from release.entry import DEFAULT_SPLIT, Entry
 from release.sources import values
 from release.sources.formats.amd_items import Record, read_items
 from release.sources.formats.amd_kernels import KERNEL_TYPES, build_kernels
 from release.sources.formats.amd_qa import GROUNDING_FIELDS, QA_TYPES, build_qa
 from release.sources.formats.base import Format
+from release.sources.formats.conversation import read_messages
 from release.sources.row import Row
 from validation.codec import digest
 from validation.job import Convention
@@ -24,6 +25,7 @@ def _build(row: Row) -> Iterable[Entry]:
     )
     operators = row.take("meta.operation", values.labels) or ()
     source_id = row.take("id", values.label)
+    messages, reasoning = read_messages(row, "messages"), row.take("reasoning", values.text)
     record = Record(
         row=row,
         name=row.take("name", values.label)
@@ -32,13 +34,15 @@ def _build(row: Row) -> Iterable[Entry]:
         prompt=prompt,
         given=given,
         answers=read_items(row, "answer_code"),
+        messages=messages,
+        reasoning=reasoning,
         entry=functools.partial(
             Entry,
             split=row.take("meta.extra.split", values.split) or DEFAULT_SPLIT,
             level=row.take("meta.difficulty_level", values.level),
             operators=operators,
-            reasoning=row.take("reasoning", values.text),
-            messages=tuple(_message(turn) for turn in row.rows("messages")),
+            reasoning=reasoning,
+            messages=messages,
             claimed_speedup=row.take("meta.extra.speedup", values.speedup),
             claimed_correct=_claim(row),
             license=row.take("meta.extra.license", values.keyword),
@@ -72,15 +76,11 @@ def _claim(row: Row) -> bool | None:
     return _CLAIMS.get(status or "")
 
 
-def _message(turn: Row) -> Message:
-    return Message(turn.require("role", values.label), turn.take("content", values.text) or "")
-
-
 AMD = Format(
     name="amd",
-    required=("question_code|benchmark_code|question_instruction", "answer_code|answer_text"),
+    required=("question_code|benchmark_code|question_instruction", "answer_code|answer_text|messages"),
     optional=(
-        *("id", "name", "entry_point", "question_context", "reasoning", "messages"),
+        *("id", "name", "entry_point", "question_context", "reasoning", "task_elsewhere"),
         *("meta.task_type", "meta.difficulty_level", "meta.operation"),
         *("meta.extra.split", "meta.extra.verified_status", "meta.extra.speedup", "meta.extra.license"),
         *GROUNDING_FIELDS,

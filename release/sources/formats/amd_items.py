@@ -1,13 +1,15 @@
 """The code items of AMD's records, and which answers are kernels in their own right."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from release.entry import Entry
+from release.entry import Entry, Message
 from release.sources import values
+from release.sources.answers import part_answer
 from release.sources.languages import detect_convention, has_entry_point
 from release.sources.row import Row
 from release.sources.wording import describe
@@ -15,6 +17,7 @@ from validation.codec import digest
 from validation.job import Convention, SourceFile
 
 _PYTHON_LABELS = ("python", "triton", "pytorch")
+_MARKED_UP = re.compile(r"\s*(?:<think>|```|\{\s*\")")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,6 +27,16 @@ class Item:
     version: str | None
     language: str | None
     convention: Convention
+    reasoning: str | None = None
+
+    def parted(self) -> "Item":
+        """An item may hold a model's whole answer, which then also stays in `extra`."""
+        if not self.content or not _MARKED_UP.match(self.content):
+            return self
+        answer = part_answer(self.content)
+        self.row.put_back()
+        convention = self.convention if self.language else detect_convention(answer.code or "")
+        return replace(self, content=answer.code, convention=convention, reasoning=answer.reasoning)
 
     @property
     def has_entry_point(self) -> bool:
@@ -42,6 +55,8 @@ class Record:
     prompt: str | None
     given: list[Item]  # question_code, then benchmark_code
     answers: list[Item]
+    messages: tuple[Message, ...]
+    reasoning: str | None
     entry: Callable[..., Entry]  # `Entry`, with the fields that every kind of record has filled in
 
 
@@ -49,9 +64,15 @@ def read_items(row: Row, name: str) -> list[Item]:
     return [_item(item) for item in row.rows(name)]
 
 
-def split_answers(row: Row, answers: list[Item]) -> tuple[list[Item], tuple[SourceFile, ...]]:
+def split_answers(
+    row: Row, answers: list[Item], has_baseline: bool
+) -> tuple[list[Item], tuple[SourceFile, ...]]:
     """The variants, and the further files that they share."""
     variants = [item for item in answers if len(answers) == 1 or item.has_entry_point or not item.path]
+    if has_baseline and not variants:
+        variants = [item for item in answers if "__global__" in (item.content or "")]
+    # A record may list a variant that only the archive holds.
+    variants += [item for item in answers if item not in variants and _is_placeholder(item)]
     if answers and not variants:
         raise row.fault("answer_code", "no file has an entry point: PYBIND11_MODULE, or a class named *New")
     files: dict[str, str] = {}
@@ -73,6 +94,10 @@ def variant_suffixes(variants: list[Item]) -> list[str]:
         f"/{stem}" if stem and uses[stem] == 1 else f"/{stem}{'_' if stem else ''}{digest(item.content)[:8]}"
         for stem, item in zip(stems, variants, strict=True)
     ]
+
+
+def _is_placeholder(item: Item) -> bool:
+    return item.content is None and (item.path or "").endswith(".hip")
 
 
 def _item(row: Row) -> Item:

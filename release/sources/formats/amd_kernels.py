@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.amd_items import Item, Record, split_answers, variant_suffixes
-from release.sources.languages import detect_language
+from release.sources.formats.conversation import last_answer
+from release.sources.languages import detect_convention, detect_language
+from release.sources.notes import splice_notes, task_missing
+from release.sources.row import Row
 from release.sources.wording import describe
 from validation.job import Convention, Language
 
@@ -17,12 +20,13 @@ _DIALECTS = {"hip": Language.HIP, "cuda": Language.CUDA}
 def build_kernels(record: Record) -> Iterator[Entry]:
     given = [item for item in record.given if item.content]
     baseline = _baseline(record, given)
-    reference = _reference(record, [item for item in given if not _is_kernel(item)])
+    is_orphan = record.row.take("task_elsewhere", values.flag)
+    reference = None if is_orphan else _reference(record, [item for item in given if not _is_kernel(item)])
     functional = next((item.content for item in given if item.version == "functional"), None)
     for item in given:
         if item.content not in (reference, functional, baseline):
             item.row.put_back()
-    variants, files = split_answers(record.row, record.answers)
+    variants, files = split_answers(record.row, _answers(record), baseline is not None)
     entry = functools.partial(
         record.entry,
         kind=Kind.KERNEL,
@@ -41,7 +45,19 @@ def build_kernels(record: Record) -> Iterator[Entry]:
             language=_language(record, variant, [file.content for file in files]),
             convention=variant.convention,
             kernel_code=variant.content,
+            findings=task_missing(Convention.EXTENSION)
+            if is_orphan
+            else splice_notes(baseline, variant.content),
+            reasoning=record.reasoning or variant.reasoning,
         )
+
+
+def _answers(record: Record) -> list[Item]:
+    """With reasoning and code parted. A dialogue without answer items has its kernel in its last turns."""
+    if record.answers or not (answer := last_answer(record.messages)):
+        return [item.parted() for item in record.answers]
+    convention = detect_convention(answer.code or "")
+    return [Item(Row({}, {}), answer.code, None, None, convention, answer.reasoning)]
 
 
 def _is_kernel(item: Item) -> bool:
