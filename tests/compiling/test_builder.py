@@ -102,10 +102,10 @@ def test_launches_are_counted_and_can_be_suppressed(server, machine):
     _, state = load(build)
     launch = ctypes.CDLL(build.library).launch
     error = launch(ctypes.c_long(1))  # there is no such kernel, or no such runtime
-    assert error and (state.launches, state.side_stream_launches, state.last_error) == (1, 0, error)
+    assert error and (state.launches, state.last_error) == (1, error)
     state.suppress = 1
     assert launch(ctypes.c_long(0)) == launch(ctypes.c_long(7)) == 0
-    assert (state.launches, state.side_stream_launches, state.failed_launches) == (3, 2, 1)
+    assert (state.launches, state.failed_launches) == (3, 1)
 
 
 def test_a_killed_compiler_is_the_machines_fault_and_is_not_cached(machine, tmp_path):

@@ -50,7 +50,7 @@ def test_hip_is_ported_in_a_batch_and_launches_through_the_shim(builder):
     module, state = load(one)
     state.suppress = 1
     module.forward()
-    assert (module.number, state.launches, state.side_stream_launches, state.failed_launches) == (1, 2, 1, 0)
+    assert (module.number, state.launches, state.failed_launches) == (1, 2, 0)
 
 
 def test_load_inline_shares_a_host_and_a_device_unit(builder):

@@ -15,14 +15,12 @@ class LaunchState(ctypes.Structure):
     """The struct in launch_shim.cpp. Members of one batch share it within a process."""
 
     launches: int  # suppressed ones included
-    side_stream_launches: int
     failed_launches: int
     last_error: int
     suppress: int  # while non-zero, launches are skipped and report success
 
     _fields_ = tuple(
-        (name, ctypes.c_longlong)
-        for name in ("launches", "side_stream_launches", "failed_launches", "last_error", "suppress")
+        (name, ctypes.c_longlong) for name in ("launches", "failed_launches", "last_error", "suppress")
     )
 
 

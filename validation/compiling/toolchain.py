@@ -25,7 +25,7 @@ def arch_variables(arch: str) -> dict[str, str]:
 
 
 def wrap_flag() -> str:
-    names = re.findall(r"^WRAP_\w+\((\w+),", SHIM.read_text(), re.MULTILINE)
+    names = re.findall(r"^WRAP_\w+\((\w+)\)", SHIM.read_text(), re.MULTILINE)
     return "-Wl," + ",".join(f"--wrap={name}" for name in names)
 
 
