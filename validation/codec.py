@@ -69,7 +69,7 @@ def _decoder(kind: Any) -> _Convert:
         present = _decoder(arguments[0])
         return lambda value: None if value is None else present(value)
     if origin is tuple:
-        return functools.partial(_decode_items, _decoder(arguments[0]))
+        return functools.partial(_decode_items, arguments[0], _decoder(arguments[0]))
     if dataclasses.is_dataclass(kind):
         return _record_decoder(kind)
     if isinstance(kind, enum.EnumType):
@@ -80,6 +80,8 @@ def _decoder(kind: Any) -> _Convert:
 def _record_decoder(kind: Any) -> _Convert:
     hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
     decoders = {field.name: _decoder(hints[field.name]) for field in fields}
+    # Most values are of these types, and need no call.
+    exact = {name: hints[name] if hints[name] in (str, int, bool) else None for name in decoders}
     known = frozenset(decoders)
     required = frozenset(field.name for field in fields if field.default is dataclasses.MISSING)
 
@@ -91,7 +93,7 @@ def _record_decoder(kind: Any) -> _Convert:
         decoded = {}
         try:
             for name, item in value.items():
-                decoded[name] = decoders[name](item)
+                decoded[name] = item if type(item) is exact[name] else decoders[name](item)
         except DecodeError as error:
             raise DecodeError(f".{name}{error}") from None
         return kind(**decoded)
@@ -99,8 +101,10 @@ def _record_decoder(kind: Any) -> _Convert:
     return decode
 
 
-def _decode_items(decode: _Convert, value: Any) -> tuple[Any, ...]:
+def _decode_items(kind: Any, decode: _Convert, value: Any) -> tuple[Any, ...]:
     items, decoded = _expect(list, value), []
+    if kind is str and set(map(type, items)) == {str}:
+        return tuple(items)
     try:
         for item in items:
             decoded.append(decode(item))

@@ -84,7 +84,7 @@ def run(
 def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:
     seen: set[str] = set()
     for job in jobs:
-        if (not shard or shard.holds(job.task_key)) and job.key not in seen:
+        if (not shard or shard.holds(job.reference_code)) and job.key not in seen:
             seen.add(job.key)
             yield job
 

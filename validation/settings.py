@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
+from validation.codec import digest
+
 
 class Device(StrEnum):
     AUTO = "auto"
@@ -32,9 +34,9 @@ class Shard:
             raise SetupError(f"--shard: expected I/N, such as 0/8, found {text!r:.60}")
         return cls(int(numbers[1]), int(numbers[2]))
 
-    def holds(self, task_hash: str) -> bool:
-        """By content alone, so shards agree whatever rows and evidence each of them finds."""
-        return int(task_hash, 16) % self.count == self.index
+    def holds(self, task: str) -> bool:
+        """By the task's text alone, so shards agree whatever rows and evidence each of them finds."""
+        return int(digest(task), 16) % self.count == self.index
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,11 @@ from validation.codec import to_line
 LIST_LOADED = "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
 
 
-def imported_by(package):
+def imported_by(package, without=None):
     names = set()
     for path in (ROOT / package).rglob("*.py"):
+        if path.parent.name == without:
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 names |= {alias.name for alias in node.names}
@@ -29,7 +31,9 @@ def loaded_by(code, *arguments):
 
 
 def test_validation_needs_only_torch_triton_and_ninja():
-    assert {"torch"} <= imported_by("validation") <= {"validation", "torch", "triton", "ninja"}
+    needed = imported_by("validation", without="cluster")
+    assert {"torch"} <= needed <= {"validation", "torch", "triton", "ninja"}
+    assert imported_by("validation") - needed == {"ray"}
 
 
 def test_the_supervisor_judges_with_the_standard_library_alone(tmp_path):

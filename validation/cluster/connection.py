@@ -11,7 +11,13 @@ import ray
 from validation.settings import SetupError
 
 _CONNECT_SECONDS = 10.0
-_PACKAGE = Path(__file__).parents[1]
+_RUNTIME = {
+    # Nodes get this very copy of the package, so they all judge by one protocol.
+    "py_modules": [str(Path(__file__).parents[1])],
+    "excludes": ["__pycache__"],
+    # The task that describes a node reserves no GPU, and must still see them.
+    "env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"},
+}
 
 
 @contextlib.contextmanager
@@ -21,9 +27,7 @@ def connected(address: str) -> Iterator[None]:
     if address != "auto":
         _knock(address)
     try:
-        # Nodes get this very copy of the package, so they all judge by one protocol.
-        code = {"py_modules": [str(_PACKAGE)], "excludes": ["__pycache__"]}
-        ray.init(address, runtime_env=code, log_to_driver=False, logging_level=logging.ERROR)
+        ray.init(address, runtime_env=dict(_RUNTIME), log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError) as error:
         raise SetupError(f"--ray {address}: cannot join the cluster: {error}") from None
     try:

@@ -59,6 +59,9 @@ class Dispatch:
                     raise SetupError("--ray: no slot is left; finished verdicts are kept, and a run resumes")
                 (answer,), _ = ray.wait(list(self._listening))
                 self._hear(answer)
+        except KeyboardInterrupt:
+            self._keep_arrived()
+            raise
         finally:
             self._close()
 
@@ -114,6 +117,14 @@ class Dispatch:
             self._unsent.appendleft([job for _, job in owed])
         if slot.lives > 1:
             self._listen(_Handle(slot.post, self._settings, slot.lives - 1))
+
+    def _keep_arrived(self) -> None:
+        for answer, slot in self._listening.items():
+            with contextlib.suppress(RayError):
+                for item in ray.get(answer, timeout=0):
+                    if isinstance(item, Verdict) and item.job in slot.owed:
+                        self._record(item)
+                        slot.settle(item.job)
 
     def _close(self) -> None:
         slots = self._listening.values()

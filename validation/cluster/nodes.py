@@ -50,7 +50,7 @@ def survey(settings: Settings, note: Callable[[str], None]) -> list[Node]:
     listed: list[dict[str, Any]] = ray.nodes()  # type: ignore[no-untyped-call]
     listed = [each for each in listed if each["Alive"] and each["Resources"].get("CPU", 0) >= 1]
     answers = [
-        describe.options(num_cpus=0, scheduling_strategy=pinned_to(each["NodeID"]), max_calls=1).remote(
+        describe.options(num_cpus=0, scheduling_strategy=pinned_to(each["NodeID"])).remote(
             settings, each["Resources"].get("GPU", 0) >= 1
         )
         for each in listed
