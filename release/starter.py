@@ -1,17 +1,28 @@
 """Writes a first recipe for some sources."""
 
-import json
+import logging
 import os
-import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from release.errors import InputError
+from release.layout.built import Release
 from release.recipe import RECIPE_FILE, RECIPE_FORMAT
 from release.recipe.loading import parse_recipe
-from release.sources.detection import detect_format
-from release.sources.parts import parts_of
-from release.sources.text import storable, unicode_fault
+from release.recipe.shape import check_shape
+from release.recipe.writing import toml_lines, toml_value
+from release.sources.formats.generic import GENERIC
+from release.sources.hub import hub_address, pinned
+from release.sources.own_release import copy_evidence, release_in
+from release.sources.pairing import grouped, tasks_for
+from release.sources.parts import Part, parts_of
+from release.sources.subset_names import slug, subset_names, unused
+from release.sources.survey import Survey, survey
+from release.sources.text import unicode_fault
+from release.sources.wording import listing
+from release.text import printable
 
 _HEAD = """\
 # The recipe of a release. Build it with `release build` and this folder.
@@ -25,13 +36,13 @@ version = {version}
 {license}
 
 [validation]
-# primary_device = "NVIDIA H100 80GB HBM3"  # its verdicts take precedence
+{validation}# primary_device = "NVIDIA H100 80GB HBM3"  # its verdicts take precedence
 # baseline = "eager"                        # or "torch.compile"
 # tolerance = {{ rtol = 1e-3, atol = 1e-3 }}  # replaces the derived tolerance
 
 [severities]
-# input_mutated = "warning"  # allows kernels that work in place
-
+{severities}# input_mutated = "warning"  # allows kernels that work in place
+{overrules}
 # [[overrules]]
 # entry = "an entry's id or name"
 # status = "rejected"  # or: dismiss = ["weak_task"]
@@ -40,73 +51,135 @@ version = {version}
 
 _SUBSET = """
 [[subsets]]
-name = {name}
-sources = [{source}]
-format = {format}
-# description = "What it holds and where it comes from."
+{settings}# description = "What it holds and where it comes from."
 # path = "a/nested/folder"  # the name by default
 # drop = ["a_field"]        # source fields to leave out
-# fields = {{ {field} = "its name in the source" }}
 """
 
-_RESERVED_NAMES = ("evidence", "manifest.json")
+_TASK_FILTER = "# task_filter = { compiles = true, min_ms = 1, max_ms = 100 }  # runs tasks, as Ops-6K did\n"
+_OF_FIRST_READING = ("name", "sources", "from_subset", "format", "fields", "drop", "tasks")
+_MOST_COLUMNS = 100
+
+_log = logging.getLogger(__name__)
 
 
 def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> Path:
     file = folder / RECIPE_FILE
-    text = _HEAD.format(
-        format=RECIPE_FORMAT,
-        version=_quoted(_slug(folder.resolve().name) or "v1"),
-        license=f"license = {_quoted(license.lower())}" if license else '# license = "mit"',
-    )
-    for source, name in zip(sources, _subset_names(sources), strict=True):
-        part = parts_of(source, source.name)[0]
-        with part.naming_errors():
-            format = detect_format(part.path, {})
-        path = _quoted(_path_from(folder, source))
-        text += _SUBSET.format(
-            name=_quoted(name), source=path, format=_quoted(format.name), field=format.fields[0]
+    if os.path.lexists(file):
+        raise InputError("already exists; edit it, or remove it to start again", file=file)
+    sources = [Path(str(pinned(address))) if (address := hub_address(each)) else each for each in sources]
+    parts = {source: parts_of(source, source.name) for source in sources}
+    releases = {source: release for source in parts if (release := _release(parts[source]))}
+    surveys = {source: survey(parts[source]) for source in parts if source not in releases}
+    text, names = _head(folder, license, list(releases.values())), list[str]()
+    for source, release in releases.items():
+        text += _released_subsets(
+            release, _written(folder, _version_of(source, release, parts[source])), names
         )
+    known = [source for source, found in surveys.items() if found.format is not GENERIC]
+    groups = grouped(known) + [[source] for source in surveys if source not in known]
+    groups.sort(key=lambda group: sources.index(group[0]))
+    remarks = []
+    for group, name in zip(groups, subset_names([group[0] for group in groups], names), strict=True):
+        found, tasks = surveys[group[0]], tasks_for(group[0], known) if group[0] in known else None
+        text += _subset(name, [_written(folder, each) for each in group], found)
+        if tasks:
+            text += f"tasks = {toml_value(_written(folder, tasks))}  # holds the rows' tasks\n"
+        remarks += [f"{name}: {remark}" for remark in _remarks(found)]
     parse_recipe(text, folder)  # what cannot be loaded is not written
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8", newline="\n") as stream:
-            stream.write(text)
-    except OSError as error:
-        cause = "already exists; edit it, or remove it to start again"
-        cause = cause if os.path.lexists(file) else f"cannot be written: {error.strerror}"
-        raise InputError(cause, file=file) from None
+    _write(file, text, list(releases.values()))
+    for remark in remarks:
+        _log.warning("%s", printable(remark))
     return file
 
 
-def _subset_names(sources: Sequence[Path]) -> list[str]:
-    """A source's own name; where several share that, the names of their folders tell them apart."""
-    paths = [Path(os.path.normpath(source.absolute())) for source in sources]
-    stems = [_slug(path.name if path.is_dir() else path.stem).lower() or "subset" for path in paths]
-    names: list[str] = []
-    for path, stem in zip(paths, stems, strict=True):
-        base = name = _slug(f"{path.parent.name}-{stem}").lower() if stems.count(stem) > 1 else stem
-        number = 1
-        while name in names or name in _RESERVED_NAMES:
-            number += 1
-            name = f"{base}-{number}"
-        names.append(name)
-    return names
+def _write(file: Path, text: str, releases: list[Release]) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        for release in releases:
+            copy_evidence(release, file.parent)
+        with file.open("x", encoding="utf-8", newline="\n") as stream:
+            stream.write(text)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", file=file) from None
 
 
-def _path_from(folder: Path, source: Path) -> str:
+def _head(folder: Path, license: str | None, releases: list[Release]) -> str:
+    """Statuses follow from evidence and policy, so a release's policy comes along with it."""
+    recipes: list[Mapping[str, Any]] = [release.manifest.recipe for release in reversed(releases)]
+    license = license or next((recipe["license"] for recipe in recipes if "license" in recipe), None)
+    overrules = [overrule for recipe in recipes for overrule in recipe.get("overrules", ())]
+    return _HEAD.format(
+        format=RECIPE_FORMAT,
+        version=toml_value(slug(folder.resolve().name) or "v1"),
+        license=f"license = {toml_value(license.lower())}" if license else '# license = "mit"',
+        overrules="".join(f"\n[[overrules]]\n{toml_lines(overrule)}" for overrule in overrules),
+        **{
+            table: toml_lines({key: value for each in recipes for key, value in each.get(table, {}).items()})
+            for table in ("validation", "severities")
+        },
+    )
+
+
+def _release(parts: list[Part]) -> Release | None:
+    with parts[0].naming_errors():
+        if release := release_in(parts[0].path) if len(parts) == 1 else None:
+            check_shape(release.manifest.recipe, release.folder)
+    return release
+
+
+def _version_of(source: Path, release: Release, parts: list[Part]) -> Path:
+    """A root stands for its newest version, which the next build into it would change."""
+    is_root = release.folder != parts[0].path and not parts[0].is_unpacked
+    is_named = parts[0].path == source or hub_address(source) == hub_address(Path(parts[0].name)) is not None
+    return source / release.folder.name if is_root and is_named else source
+
+
+def _released_subsets(release: Release, source: str, names: list[str]) -> str:
+    text = ""
+    for old in release.manifest.recipe["subsets"]:
+        names.append(name := unused(old["name"], names))
+        kept = {key: value for key, value in old.items() if key not in _OF_FIRST_READING and value != ""}
+        if name != old["name"]:
+            kept["path"] = name
+        settings = {"name": name, "sources": [source], "from_subset": old["name"], **kept}
+        text += f"\n[[subsets]]\n{toml_lines(settings)}"
+    return text
+
+
+def _subset(name: str, sources: list[str], found: Survey) -> str:
+    settings = {"name": name, "sources": sources} | ({"format": found.format.name} if found.format else {})
+    text = _SUBSET.format(settings=toml_lines(settings))
+    if found.guesses:
+        text += toml_lines({"fields": found.guesses})
+    elif found.format:
+        text += f"# {toml_lines({'fields': {found.format.fields[0]: 'its name in the source'}})}"
+    for remark in _remarks(found):
+        lines = textwrap.wrap(printable(remark), 108, break_long_words=False, break_on_hyphens=False)
+        text += "".join(f"# {line}\n" for line in lines)
+    has_tasks = found.format and found.format.name in ("ops-6k", "kernelbench", "verl")
+    return text + (_TASK_FILTER if has_tasks else "")
+
+
+def _remarks(found: Survey) -> list[str]:
+    remarks = []
+    if not found.is_usable:
+        needed = "reference_code, kernel_code or both, or question and answer"
+        remarks.append(f"The layout is not known. Before building, map under `fields`: {needed}.")
+    elif found.guesses:
+        pairs = ", ".join(f"{field} from {listing([name])}" for field, name in found.guesses.items())
+        remarks.append(f"The layout is not known, so check the guesses under `fields`: {pairs}.")
+    if found.unplaced:
+        remarks.append(f"Not placed, and so kept in `extra`: {listing(found.unplaced, _MOST_COLUMNS)}.")
+    return remarks
+
+
+def _written(folder: Path, source: Path) -> str:
     """Relative where the source was given so or lies in the folder, so that both can move together."""
+    if address := hub_address(source):
+        return str(address)
     home, path = folder.resolve(), source.parent.resolve() / source.name
     written = path if source.is_absolute() and home not in path.parents else Path(os.path.relpath(path, home))
     if unicode_fault(str(written)):
         raise InputError("its path is not UTF-8, so a recipe cannot hold it; rename it", file=source)
     return written.as_posix()
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", text)[:90].lstrip("._-").rstrip(".-")
-
-
-def _quoted(text: str) -> str:
-    """JSON's escapes are TOML's too; TOML also wants DEL escaped."""
-    return storable(json.dumps(text, ensure_ascii=False)).replace("\x7f", "\\u007f")

@@ -52,6 +52,8 @@ def _source_faults(recipe: Recipe) -> Iterator[Fault]:
         known = [name for format in formats for name in format.fields]
         for name in subset.fields:
             yield from _unknown(f"{field}.fields.{name}", "field of the format", name, known)
+        if (bounds := subset.task_filter) and bounds.max_ms and (bounds.min_ms or 0) > bounds.max_ms:
+            yield f"{field}.task_filter.min_ms", "is above max_ms, so no task could pass"
         for index, source in enumerate(subset.sources):
             if source in subset.sources[:index]:
                 yield f"{field}.sources", f"{str(source)!r} is listed twice"
@@ -76,7 +78,7 @@ def _collides(subset: Subset, other: Subset) -> bool:
         if mine != theirs:
             return mine.lower() == theirs.lower()
     below = PurePosixPath(subset.path.lower()).parts[other.path.count("/") + 1 :]
-    taken = ("data", "sample_entries.json", f"{other.name.lower()}_statistics.json")
+    taken = ("data", "problems", "sample_entries.json", f"{other.name.lower()}_statistics.json")
     return below[0] in taken if below else subset.path == other.path
 
 

@@ -10,7 +10,7 @@ from release.recipe.model import RECIPE_FILE, RECIPE_FORMAT, Overrule, Recipe, S
 from release.recipe.shape import check_shape
 from release.sources.text import read_text
 from validation.findings import Severity
-from validation.job import Baseline, Tolerance
+from validation.job import Baseline, TaskFilter, Tolerance
 from validation.verdict import Status
 
 
@@ -67,13 +67,21 @@ def _subset(table: dict[str, Any]) -> Subset:
         description=table.get("description", ""),
         license=_license(table),
         sources=tuple(Path(source) for source in table["sources"]),
+        from_subset=table.get("from_subset"),
         format=table.get("format"),
         fields=table.get("fields", {}),
         drop=tuple(table.get("drop", ())),
         baseline=Baseline(table.get("baseline", Baseline.EAGER)),
         # `0` and `0.0` must give one evidence key.
         tolerance=Tolerance(float(bounds["rtol"]), float(bounds["atol"])) if bounds else None,
+        tasks=Path(table["tasks"]) if "tasks" in table else None,
+        task_filter=_task_filter(table["task_filter"]) if "task_filter" in table else None,
     )
+
+
+def _task_filter(table: dict[str, Any]) -> TaskFilter:
+    bounds = {key: float(table[key]) for key in ("min_ms", "max_ms") if key in table}
+    return TaskFilter(table.get("compiles", False), **bounds)
 
 
 def _overrule(table: dict[str, Any]) -> Overrule:

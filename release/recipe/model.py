@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from release.sources.hub import hub_address
 from validation.codec import to_json
 from validation.findings import Severity
-from validation.job import Baseline, Tolerance
+from validation.job import Baseline, TaskFilter, Tolerance
 from validation.verdict import Status
 
 RECIPE_FILE = "release.toml"
@@ -32,12 +33,15 @@ class Subset:
     path: str
     description: str = ""
     license: str | None = None
-    sources: tuple[Path, ...]  # relative to the recipe's folder, or absolute
+    sources: tuple[Path, ...]  # relative to the recipe's folder, absolute, or an address on the Hub
+    from_subset: str | None = None  # of a source that is a release
     format: str | None = None  # None: detected file by file
     fields: Mapping[str, str] = field(default_factory=dict)  # the format's name -> the source's name
     drop: tuple[str, ...] = ()
     baseline: Baseline = Baseline.EAGER
     tolerance: Tolerance | None = None
+    tasks: Path | None = None  # the benchmark's tree, for rows that are shipped without their tasks
+    task_filter: TaskFilter | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,6 +63,8 @@ class Recipe:
 
     def source_name(self, source: Path) -> str:
         """What a release calls a source: its path inside the recipe's folder, or else its bare name."""
+        if address := hub_address(source):
+            return str(address)
         folder = self.folder.resolve()
         path = Path(os.path.normpath(folder / source))
         return path.relative_to(folder).as_posix() if folder in path.parents else path.name
@@ -82,7 +88,10 @@ class Recipe:
 
     def _public_subset(self, subset: Subset) -> dict[str, Any]:
         sources = [self.source_name(source) for source in subset.sources]
-        return _without_nulls({**to_json(subset), "sources": sources, "fields": dict(subset.fields)})
+        public = {**to_json(subset), "sources": sources, "fields": dict(subset.fields)}
+        public["tasks"] = subset.tasks and self.source_name(subset.tasks)
+        public["task_filter"] = subset.task_filter and _without_nulls(to_json(subset.task_filter))
+        return _without_nulls(public)
 
 
 def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ _TYPES = {
     "array": "a list in [ ]",
     "object": "a table",
     "number": "a number",
+    "boolean": "true or false",
     "integer": "a whole number",
 }
 

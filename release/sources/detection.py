@@ -9,13 +9,18 @@ from release.sources.containers import read_rows
 from release.sources.containers.base import BrokenRow
 from release.sources.formats import FORMATS
 from release.sources.formats.base import Format
+from release.sources.formats.generic import GENERIC
 from release.sources.row import Fields, MalformedRow, Row
 from release.sources.wording import listing
 
 
+class UnknownLayout(InputError):
+    """The rows can be read, but none has the fields of a format."""
+
+
 def detect_format(path: Path, remapped: Mapping[str, str], name: str | None = None) -> Format:
     """The first row that fits a format decides. With `name`, this checks that any row fits that one."""
-    formats = [FORMATS[name]] if name else list(FORMATS.values())
+    formats = [FORMATS[name]] if name else _candidates(remapped)
     broken: InputError | None = None
     unfit: InputError | None = None
     with closing(read_rows(path)) as rows:
@@ -23,13 +28,20 @@ def detect_format(path: Path, remapped: Mapping[str, str], name: str | None = No
             if isinstance(fields, BrokenRow):
                 broken = broken or InputError(fields.cause, file=path, row=number, field=fields.field)
                 continue
-            with suppress(MalformedRow):
-                row = Row(fields, remapped)
-                for format in formats:
+            row = Row(fields, remapped)
+            for format in formats:
+                with suppress(MalformedRow):
                     if not format.missing(row):
                         return format
+            with suppress(MalformedRow):
                 unfit = unfit or _unfit(path, number, fields, formats, remapped)
     raise unfit or broken or InputError("has no rows that can be read", file=path)
+
+
+def _candidates(remapped: Mapping[str, str]) -> list[Format]:
+    """A format that lacks a mapped field would pass over it without a word."""
+    formats = sorted(FORMATS.values(), key=lambda format: format is GENERIC)
+    return [format for format in formats if remapped.keys() <= set(format.fields)] or formats
 
 
 def _unfit(
@@ -40,7 +52,7 @@ def _unfit(
     missing = nearest.missing(row)
     advice = f"This row has {listing(fields) or 'no fields'}; a recipe can map other names under `fields`"
     if len(formats) > 1 and len(missing) == len(nearest.required):
-        needs = "; ".join(f"{format.name} needs {' and '.join(format.missing(row))}" for format in formats)
-        return InputError(f"no row is in a known format ({needs}). {advice}", file=path, row=number)
+        cause = f"no row is in a known format. {advice}, and `release init` guesses them"
+        return UnknownLayout(cause, file=path, row=number)
     cause = f"is missing, and no row has all that the format {nearest.name} needs. {advice}"
-    return InputError(cause, file=path, row=number, field=remapped.get(missing[0], missing[0]))
+    return UnknownLayout(cause, file=path, row=number, field=remapped.get(missing[0], missing[0]))

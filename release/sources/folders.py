@@ -8,23 +8,23 @@ from pathlib import Path
 
 from release.errors import InputError
 
+SPLIT_NAMES = ("train", "test", "validation", "valid", "val", "dev", "eval")
+
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 # Only names can tell these from data: a README may well parse as CSV.
 _COMPANION = re.compile(
-    r"(licen[sc]es?|copying|notice|readme|changelog|authors|citation|requirements)([._-][^.]*)?(\.txt)?"
+    r"(licen[sc]es?|copying|notice|readme|changelog|authors|citation|requirements)([_-][^.]*)?(\.txt)?"
     r"|(dataset_infos?|dataset_dict|state|croissant|sample_entries|.*_statistics)\.json"
     r"|_success|_(common_)?metadata|(md5|sha\d+)sums|makefile|dockerfile|thumbs\.db|__macosx|__pycache__"
     r"|.*\.(md|rst|pdf|html|png|jpe?g|gif|svg|py|ipynb|sh|ya?ml|toml|cfg|ini|cff|bib|log|lock|crc|md5|sha\d+)"
     r"|~\$.*|.*~",
     re.IGNORECASE | re.DOTALL,
 )
-_DATA_SUFFIX = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|tar|t?gz|zst)$", re.IGNORECASE)
 
 
 def is_companion(name: str) -> bool:
     """Hidden files, papers, pictures and scripts, which lie beside data."""
-    is_paper = re.match(r"(licen[sc]e|readme)", name, re.IGNORECASE) and _DATA_SUFFIX.search(name)
-    return name.startswith(".") or (not is_paper and _COMPANION.fullmatch(name) is not None)
+    return name.startswith(".") or _COMPANION.fullmatch(name) is not None
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -77,3 +77,9 @@ def check_inside(path: Path, root: Path) -> None:
     blobs = [folder.parent / "blobs" for folder in root.parents if folder.name == "snapshots"]
     if not target.is_relative_to(root) and target.parent not in blobs:
         raise InputError("is a link to a file outside the source; replace it with a copy", file=path)
+
+
+def split_of(file: Path) -> str | None:
+    """The Hub's shards say their split in their name: test-00000-of-00002.parquet."""
+    match = re.match(r"([a-z]+)-\d{5}-of-\d{5}", file.name)
+    return match[1] if match and match[1] in SPLIT_NAMES else None

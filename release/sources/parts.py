@@ -10,6 +10,8 @@ from release.errors import InputError
 from release.sources.archives import is_tar, unpacked
 from release.sources.containers import is_tree, tree_names
 from release.sources.folders import check_inside, glob, in_order, is_companion, split_glob
+from release.sources.hub import downloaded, hub_address, pinned
+from release.sources.own_release import release_in
 from release.sources.text import storable
 
 
@@ -39,22 +41,32 @@ class Part:
             raise InputError(error.cause, file=file, row=error.row, field=error.field) from None
 
 
-def exists(source: Path) -> bool:
-    return os.path.lexists(split_glob(source)[0])
+def source_fault(source: Path, home: Path) -> str | None:
+    """Why a recipe in the folder `home` cannot use this source, as far as that shows without reading it."""
+    if address := hub_address(source):
+        if address.is_pinned:
+            return None
+        return f"{str(address)!r} can change between builds; pin it to a commit: {pinned(address)}"
+    return None if os.path.lexists(split_glob(home / source)[0]) else f"{str(home / source)!r} does not exist"
 
 
-def parts_of(source: Path, name: str) -> list[Part]:
-    """`name` is what a release calls the source."""
-    folder, pattern = split_glob(source)
-    root = Part(folder, storable("/".join(name.split("/")[: -len(pattern)]) if pattern else name), folder)
+def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
+    """`name` is what a release calls the source. One on the Hub goes by its address and commit."""
+    shown: str | Path = (local := home / source)
+    if address := hub_address(source):
+        address = pinned(address)
+        local, name, shown = downloaded(address), str(address), str(address)
+    folder, pattern = split_glob(local)
+    name = "/".join(name.split("/")[: -len(pattern) or None])
+    root = Part(folder, storable(name), name if address else folder)
     with root.naming_errors():
         members = glob(folder, pattern) if pattern else [folder]
         parts = [part for path in members for part in _expand(root.below(path), folder)]
     if not parts and pattern:
-        raise InputError("matches no data file", file=source)
+        raise InputError("matches no data file", file=shown)
     if not parts:
-        kind = "is a folder" if source.is_dir() else "is an archive"
-        raise InputError(f"{kind} that holds no data file, and is none of: {tree_names()}", file=source)
+        kind = "is a folder" if local.is_dir() else "is an archive"
+        raise InputError(f"{kind} that holds no data file, and is none of: {tree_names()}", file=shown)
     return parts
 
 
@@ -67,7 +79,7 @@ def _expand(part: Part, root: Path) -> Iterator[Part]:
                 raise InputError("is an archive inside an archive; unpack the outer one", file=part.path)
             folder = unpacked(part.path)
             yield from _expand(replace(part, path=folder, is_unpacked=True), folder)
-        elif not part.path.is_dir() or is_tree(part.path):
+        elif not part.path.is_dir() or release_in(part.path) or is_tree(part.path):
             yield part
         elif part.path == root or not part.path.is_symlink():  # its files are read under their own names
             for path in in_order(path for path in part.path.iterdir() if not is_companion(path.name)):

@@ -5,17 +5,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from release.entry import Entry, Kind
+from release.entry import DEFAULT_SPLIT, Entry, Kind
 from release.errors import InputError
+from release.layout.built import Release
 from release.sources.containers import read_rows
+from release.sources.containers.amd_tree import AMD_TREE
 from release.sources.containers.base import BrokenRow
 from release.sources.detection import detect_format
+from release.sources.folders import split_of
 from release.sources.formats.base import Format
-from release.sources.parts import Part, exists, parts_of
+from release.sources.own_release import chosen_subsets, read_entries, release_in
+from release.sources.parts import Part, parts_of, source_fault
 from release.sources.rejects import malformed, without_kernel
 from release.sources.row import Fields, MalformedRow, Row
 from release.sources.selection import Selection
+from release.sources.task_trees import is_task_tree, with_tasks
 from release.sources.values import json_text
+from release.sources.variants import merged
+from validation.verdict import Status
 
 if TYPE_CHECKING:  # a recipe is checked against the formats, so it imports this package
     from release.recipe import Recipe, Subset
@@ -27,17 +34,25 @@ class _Source:
     format: str | None = None
     subset: str = ""
     license: str | None = None
+    tasks: Path | None = None
+    from_subset: str | None = None
 
 
 def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> Iterator[Entry]:
     """With `strict`, a malformed row raises InputError instead of being set aside."""
     selection, field = Selection(subset.fields, subset.drop), f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
-        if not exists(path := recipe.folder / source):
-            raise InputError(f"{str(path)!r} does not exist", file=recipe.file, field=f"{field}.sources")
-    for source in subset.sources:
-        parts = parts_of(recipe.folder / source, recipe.source_name(source))
-        yield from _read(parts, _Source(selection, subset.format, subset.name, subset.license), strict)
+        if cause := source_fault(source, recipe.folder):
+            raise InputError(cause, file=recipe.file, field=f"{field}.sources")
+    tasks = recipe.folder / subset.tasks if subset.tasks else None
+    if tasks and not is_task_tree(tasks):
+        cause = f"{str(tasks)!r} is not a tree of TritonBench, robust-kbench or ParallelKernelBench"
+        raise InputError(cause, file=recipe.file, field=f"{field}.tasks")
+    parts = [
+        part for each in subset.sources for part in parts_of(each, recipe.source_name(each), recipe.folder)
+    ]
+    settings = _Source(selection, subset.format, subset.name, subset.license, tasks, subset.from_subset)
+    yield from _read(parts, settings, strict)
     for key, cause in selection.unmatched():
         raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
@@ -48,9 +63,36 @@ def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:
 
 
 def _read(parts: list[Part], source: _Source, strict: bool) -> Iterator[Entry]:
-    for part in parts:
-        with part.naming_errors():
-            yield from _read_part(part, source, strict)
+    def entries_of(chosen: list[Part]) -> Iterator[Entry]:
+        for part in chosen:
+            with part.naming_errors():
+                if release := release_in(part.path):
+                    yield from _read_release(release, source)
+                else:
+                    yield from with_tasks(_read_part(part, source, strict), part.path, source.tasks)
+
+    trees = [part for part in parts if AMD_TREE.recognises(part.path, "")]
+    records = [part for part in parts if part not in trees]
+    entries = (
+        merged(entries_of(records), lambda: entries_of(trees)) if trees and records else entries_of(parts)
+    )
+    for entry in entries:
+        yield without_kernel(entry) if _lacks_kernel(entry) else entry
+
+
+def _lacks_kernel(entry: Entry) -> bool:
+    return entry.kind is Kind.KERNEL and entry.kernel_code is None and entry.status is not Status.REJECTED
+
+
+def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
+    for subset in chosen_subsets(release, source.subset, source.from_subset):
+        for entry in read_entries(release, subset):
+            yield replace(
+                entry,
+                subset=source.subset or entry.subset,
+                license=entry.license or source.license,
+                extra=source.selection.apply_to_extra(entry.extra),
+            )
 
 
 def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
@@ -82,17 +124,14 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
     if isinstance(fields, BrokenRow):
         raise MalformedRow(fields.field, fields.cause)
     row = Row(fields, selection.remapped)
-    entries = [
-        without_kernel(entry) if entry.kind is Kind.KERNEL and entry.kernel_code is None else entry
-        for entry in format.build(row)
-    ]
-    return entries, row.rest()
+    return list(format.build(row)), row.rest()
 
 
 def _placed(entry: Entry, part: Part, source: _Source, number: int, extra: str | None) -> Entry:
     return replace(
         entry,
         subset=source.subset,
+        split=(split_of(part.path) or entry.split) if entry.split == DEFAULT_SPLIT else entry.split,
         license=entry.license or source.license,
         source=part.name,
         source_row=number,

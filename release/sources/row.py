@@ -1,14 +1,18 @@
 """Typed access to one source row. It remembers what was taken, so that the rest can be kept."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from release.sources.nesting import decoded
 from release.sources.wording import describe
 
 T = TypeVar("T")
 Fields = dict[str, Any]
+
+_INDEX = re.compile(r"-?[0-9]{1,9}(?=\.|$)")
 
 
 class MalformedRow(Exception):
@@ -28,6 +32,9 @@ class Row:
 
     def has(self, name: str) -> bool:
         return self._locate(self._remapped.get(name, name)) is not None
+
+    def expects(self, name: str) -> bool:
+        return name in self._remapped or self.has(name)
 
     def take(self, name: str, parse: Callable[[Any], T | None], *, keep: bool = False) -> T | None:
         """A value that `parse` makes nothing of stays among the rest, as does one taken with `keep`."""
@@ -72,12 +79,15 @@ class Row:
             if key in self._lists:
                 if any(items := [row.rest() for row in self._lists[key]]):
                     rest[key] = items
-            elif key in self._nested:
+            elif key in self._nested and (isinstance(value, dict) or self._nested[key]._is_used()):
                 if nested := self._nested[key].rest():
                     rest[key] = nested
             elif key not in self._taken:
                 rest[key] = value
         return rest
+
+    def _is_used(self) -> bool:
+        return bool(self._taken) or any(row._is_used() for row in self._nested.values())
 
     def _locate(self, name: str) -> tuple["Row", str] | None:
         if (key := find_key(self._fields, name)) is not None:
@@ -85,14 +95,24 @@ class Row:
         head, dot, tail = name.partition(".")
         if not dot or (key := find_key(self._fields, head)) is None:
             return None
+        index = _INDEX.match(tail)
         if key not in self._nested:
-            value = self._fields[key]
+            value = decoded(self._fields[key])
             if value is None or value != value or value == "":
                 return None
-            if not isinstance(value, dict):
+            if not isinstance(value, dict) and not (index and isinstance(value, list)):
                 raise MalformedRow(self._prefix + key, f"expected an object, found {describe(value)}")
-            self._nested[key] = Row(value, {}, f"{self._prefix}{key}.")
+            self._nested[key] = Row(nested_fields(value), {}, f"{self._prefix}{key}.")
+        if index and int(index[0]) < 0:
+            tail = f"{len(self._nested[key]._fields) + int(index[0])}{tail[index.end() :]}"
         return self._nested[key]._locate(tail)
+
+
+def nested_fields(value: Any) -> Fields:
+    """An object's fields, or a list's items under their numbers, from 0. Either may be JSON text."""
+    if isinstance(value := decoded(value), list):
+        return {str(number): item for number, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
 
 
 def find_key(fields: Fields, name: str) -> str | None:
@@ -110,7 +130,11 @@ def remove(value: Any, name: str) -> bool:
         del value[key]
         return True
     head, dot, tail = name.partition(".")
-    return bool(dot) and (key := find_key(value, head)) is not None and remove(value[key], tail)
+    if not dot or (key := find_key(value, head)) is None or not remove(inner := decoded(value[key]), tail):
+        return False
+    if inner is not value[key]:
+        value[key] = json.dumps(inner, ensure_ascii=False)
+    return True
 
 
 @functools.lru_cache(maxsize=4096)
@@ -123,6 +147,7 @@ def _fold(key: str) -> str:
 
 
 def _as_list(value: Any) -> list[Any]:
+    value = decoded(value)
     if not isinstance(value, list | dict):
         raise ValueError(f"expected a list, found {describe(value)}")
     return value if isinstance(value, list) else [value]

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from release.sources.containers.base import BrokenRow
-from release.sources.row import Fields, MalformedRow, Row, remove
+from release.sources.row import Fields, MalformedRow, Row, nested_fields, remove
+from release.sources.values import json_text
 from release.sources.wording import choose_from
 from validation.codec import digest
 
@@ -23,14 +24,21 @@ class Selection:
             withheld = f"withheld, as it may hold a dropped field; hash {digest(row.text)}"
             return replace(row, text=withheld) if self._drop else row
         self._example = self._example or list(_names(row))
-        if self._never_mapped:
+        for name in list(self._never_mapped):
             with suppress(MalformedRow):
-                mapped = Row(row, self.remapped)
-                self._never_mapped = [name for name in self._never_mapped if not mapped.has(name)]
+                if Row(row, self.remapped).has(name):
+                    self._never_mapped.remove(name)
         for name in self._drop:
             if remove(row, name) and name in self._never_dropped:
                 self._never_dropped.remove(name)
         return row
+
+    def apply_to_extra(self, extra: str | None) -> str | None:
+        """Of a released entry's fields, only those in `extra` are still the source's."""
+        if not self._drop or not (fields := nested_fields(extra)):
+            return extra
+        self.apply(fields)
+        return json_text(fields) if fields else None
 
     def unmatched(self) -> Iterator[tuple[str, str]]:
         """Recipe keys that name no field of any row. A misspelt `drop` would publish what it should hide."""

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from release.entry import REJECTED_SPLIT
+from release.sources.nesting import decoded
 from release.sources.text import storable, unicode_fault
 from release.sources.wording import describe
 
@@ -44,6 +45,7 @@ def label(value: Any) -> str | None:
 
 
 def labels(value: Any) -> tuple[str, ...]:
+    value = decoded(value)
     names = (label(item) for item in (value if isinstance(value, list) else [value]) if item is not None)
     return tuple(dict.fromkeys(name for name in names if name))
 

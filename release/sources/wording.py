@@ -21,9 +21,9 @@ def describe(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
-def listing(names: Iterable[object]) -> str:
+def listing(names: Iterable[object], longest: int = _LONGEST_LIST) -> str:
     quoted = [describe(name) for name in dict.fromkeys(names)]
-    return ", ".join(quoted[:_LONGEST_LIST]) + (", ..." if len(quoted) > _LONGEST_LIST else "")
+    return ", ".join(quoted[:longest]) + (", ..." if len(quoted) > longest else "")
 
 
 def choose_from(choices: Iterable[object], wanted: str) -> str:

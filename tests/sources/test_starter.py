@@ -11,17 +11,17 @@ from tests.sources.samples import lines, pair, record, write
 
 
 def test_each_source_becomes_a_subset_that_reads(tmp_path):
-    names = ["a/train.json", "b/train.json", "evidence.json", 'Odd "name"\n\\ 😀.json', "数据.json"]
+    names = ["a/train.json", "b/train.json", "evidence.json", 'Odd "name"\n\\ 😀.json', "c/数据.json"]
     sources = [write(tmp_path, lines(pair()), name) for name in names]
     sources.append(write(tmp_path, lines(record()), "0.10/sources/hip.json"))
     recipe = load_recipe(write_recipe(tmp_path / "0.10", sources, "MIT").parent)
     assert (recipe.version, recipe.license) == ("0.10", "mit")
     assert [s.name for s in recipe.subsets] == [
-        "a-train",
-        "b-train",
+        "a",
+        "b",
         "evidence-2",
         "odd-name",
-        "subset",
+        "c",
         "hip",
     ]
     assert [subset.format for subset in recipe.subsets] == ["kernelbench-pairs"] * 5 + ["amd"]
@@ -51,7 +51,7 @@ def test_an_existing_recipe_is_left_alone(tmp_path):
     assert file.read_text() == "mine"
 
 
-@pytest.mark.parametrize(("row", "license"), [({"a": 1}, None), (pair(), 'mit"\nx = "')])
+@pytest.mark.parametrize(("row", "license"), [("[1]", None), (pair(), 'mit"\nx = "')])
 def test_nothing_is_written_for_bad_input(tmp_path, row, license):
     with pytest.raises(InputError):
         write_recipe(tmp_path / "v1", [write(tmp_path, lines(row))], license)

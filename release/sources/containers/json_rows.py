@@ -5,10 +5,9 @@ import re
 from typing import Any
 
 from release.sources.containers.base import BrokenRow
+from release.sources.nesting import TOO_DEEP, is_too_deep
 from release.sources.row import Fields
 
-DEPTH_LIMIT = 100
-TOO_DEEP = f"is nested deeper than the limit of {DEPTH_LIMIT} levels"
 TRUNCATED = "the file ends before this row does; it is truncated"
 _UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]{0,12}")  # such as `fal`, `1e-` or `\u00`
 
@@ -33,7 +32,7 @@ class RowDecoder:
             return BrokenRow(text[start:end], "is not a JSON object"), end
         if self._repeated is not None:
             return BrokenRow(text[start:end], "appears twice, with different values", self._repeated), end
-        if _too_deep(value):
+        if is_too_deep(value):
             return BrokenRow(text[start:end], TOO_DEEP), end
         return value, end
 
@@ -52,17 +51,3 @@ def ran_out(error: json.JSONDecodeError) -> bool:
 def syntax_fault(error: json.JSONDecodeError, line: int, column: int) -> str:
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"is not valid JSON at line {line}, column {column}: {cause[0].lower()}{cause[1:]}"
-
-
-def _too_deep(row: Fields) -> bool:
-    layer: list[Any] = [row]
-    for _ in range(DEPTH_LIMIT):
-        layer = [
-            item
-            for value in layer
-            for item in (value.values() if type(value) is dict else value)
-            if type(item) in (dict, list)
-        ]
-        if not layer:
-            return False
-    return True

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from release.errors import InputError
 from release.sources.compression import first_bytes, open_bytes
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, Container, Rows
-from release.sources.containers.json_rows import DEPTH_LIMIT, TOO_DEEP
+from release.sources.nesting import DEPTH_LIMIT, TOO_DEEP
 from release.sources.wording import describe
 
 _MAGIC = b"PAR1"

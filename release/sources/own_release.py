@@ -1,0 +1,111 @@
+"""A release of our own as a source. Its entries come back as they were before they were judged."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from release.entry import REJECTED_SPLIT, Entry, Origin
+from release.errors import InputError
+from release.findings import RULES
+from release.identity import identify
+from release.layout.built import EVIDENCE_FOLDER, Release, open_release, version_folders
+from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles
+from release.sources.containers import read_rows
+from release.sources.folders import SPLIT_NAMES, check_inside
+from release.sources.wording import choose_from
+from validation.codec import DecodeError, from_json
+from validation.verdict import Status
+
+_OF_JUDGING = {"nothing_to_run", "not_run", "incomplete", "overruled", "old_protocol", "task_passed"}
+_NO_JOB = {"nothing_to_run", "task_missing"}
+_MEASURED = (
+    *("speedup", "speedup_low", "speedup_high", "kernel_ms", "baseline_ms", "baseline", "device", "ported"),
+    *("launch_bound", "own_kernel_share", "coverage", "verdicts", "evidence_key"),
+)
+_UNMEASURED = {name: Entry.__dataclass_fields__[name].default for name in _MEASURED}
+
+
+def release_in(folder: Path) -> Release | None:
+    """A version's folder, or the newest version under a release's root."""
+    if not folder.is_dir():
+        return None
+    manifest = folder / MANIFEST
+    is_version = manifest.is_file() and f'"generator": "{GENERATOR}"'.encode() in manifest.read_bytes()
+    return open_release(folder) if is_version or version_folders(folder) else None
+
+
+def chosen_subsets(release: Release, name: str, from_subset: str | None) -> Sequence[SubsetFiles]:
+    """For the recipe's subset `name`; all of them where there is no recipe."""
+    subsets = release.manifest.subsets
+    if not from_subset and (not name or len(subsets) == 1):
+        return subsets
+    wanted = from_subset or name
+    if found := [subset for subset in subsets if subset.name == wanted]:
+        return found
+    choices = choose_from([subset.name for subset in subsets], wanted)
+    raise InputError(f"has no subset {wanted!r}; name one as `from_subset`: {choices}", file=release.folder)
+
+
+def read_entries(release: Release, subset: SubsetFiles) -> Iterator[Entry]:
+    splits = list(dict.fromkeys([*SPLIT_NAMES, *(split.name for split in subset.splits)]))
+    known: dict[str, int] = {}
+    for file in [_intact(release, name) for split in subset.splits for name in split.files]:
+        for number, row in enumerate(read_rows(file), 1):
+            try:
+                entry = _unjudged(from_json(Entry, row))
+            except DecodeError as error:
+                raise InputError(str(error), file=file, row=number) from None
+            yield _as_identified(entry, splits, known)
+
+
+def copy_evidence(release: Release, folder: Path) -> None:
+    """Into a recipe's folder: two stores merge by copying files."""
+    for file in release.manifest.files:
+        if file.path.startswith(f"{EVIDENCE_FOLDER}/") and file.bytes:
+            (store := folder / EVIDENCE_FOLDER).mkdir(exist_ok=True)
+            source = _intact(release, file.path)
+            shutil.copyfile(source, store / f"release-{file.sha256[:16]}.jsonl")
+
+
+def _intact(release: Release, name: str) -> Path:
+    file = release.folder / name
+    check_inside(file, release.folder)
+    with file.open("rb") as stream:
+        found = hashlib.file_digest(stream, "sha256").hexdigest()
+    if not any((each.path, each.sha256) == (name, found) for each in release.manifest.files):
+        raise InputError("differs from its hash in the manifest; it is truncated or was changed", file=file)
+    return file
+
+
+def _unjudged(entry: Entry) -> Entry:
+    # The judge leaves a verdict or a reason for having none, except on what its reader had set aside.
+    codes = {finding.code for finding in entry.findings}
+    was_set_aside = entry.status is Status.REJECTED and not (entry.evidence_key or codes & _NO_JOB)
+    findings = (
+        finding if was_set_aside else replace(finding, severity=RULES[finding.code].severity)
+        for finding in entry.findings
+        if finding.code not in _OF_JUDGING and (was_set_aside or finding.code in RULES)
+    )
+    status = Status.REJECTED if was_set_aside else Status.UNCHECKED
+    return replace(entry, status=status, findings=tuple(findings), **_UNMEASURED)
+
+
+def _as_identified(entry: Entry, splits: list[str], known: dict[str, int]) -> Entry:
+    """An id covers the split and level that were read, and so tells them. Exact copies follow their first."""
+    was_moved = entry.split == REJECTED_SPLIT and entry.status is not Status.REJECTED
+    levels = (None, entry.level) if entry.level_origin is Origin.INFERRED else (entry.level,)
+    forms = [
+        replace(entry, split=split, level=level)
+        for split in (splits if was_moved else [entry.split])
+        for level in levels
+    ]
+    if len(forms) == 1:
+        return entry
+    ids = (next(identify([form])).id for form in forms)
+    if (likeliest := next(ids)) != entry.id:
+        for index, found in enumerate(ids, 1):
+            if found == entry.id:
+                known[likeliest] = index
+    return forms[0 if likeliest == entry.id else known.get(likeliest, 0) % len(forms)]
