@@ -6,7 +6,7 @@ import textwrap
 from validation.job import Convention, Job, Language, SourceFile
 from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE
 
-RANDOM, CONSTANT, HUGE = 1, 2, 3
+RANDOM, CONSTANT, HUGE, INDICES = 1, 2, 3, 4
 INPUTS = f"""
 import torch
 import torch.distributed as dist
@@ -15,6 +15,8 @@ def create_input_tensor(rank, world_size, problem_id, base_shape, dtype, trial=0
     torch.manual_seed(100 * trial + rank)
     if problem_id == {CONSTANT}:
         return torch.full(base_shape, rank + 1.0, dtype=dtype, device=device), dist.group.WORLD
+    if problem_id == {INDICES}:
+        return torch.arange(64, device=device), dist.group.WORLD
     shape = (1 << 33,) if problem_id == {HUGE} else base_shape
     return torch.randn(shape, dtype=dtype, device=device), dist.group.WORLD
 """

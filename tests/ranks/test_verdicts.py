@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from tests.ranks.problems import CONSTANT, HUGE, SUM, code, job
+from tests.ranks.problems import CONSTANT, HUGE, INDICES, SUM, code, job
 from validation.job import Tolerance
 from validation.scheduler import Scheduler
 from validation.verdict import Status
@@ -43,6 +43,15 @@ GOOD = [
         code(SUM, "out = x.clone() if rank else out"),
         code("out = x.clone(); dist.reduce(out, 0)"),
     ),
+    job(
+        "stacked collectives",
+        code(SUM),
+        code(
+            "both = x.new_empty(2, 64, 64); dist.all_gather_into_tensor(both, x)",
+            "out = torch.empty_like(x); dist.reduce_scatter_tensor(out, torch.stack([x, x]))",
+            "assert torch.equal(out, both[0] + both[1])",
+        ),
+    ),
     dataclasses.replace(job("own tolerance", code(SUM, "out = out + 0.5")), tolerance=Tolerance(0, 1)),
 ]
 
@@ -56,16 +65,28 @@ def test_a_right_solution_is_emulated(judge, good):
 
 BAD = [
     (job("wrong", code(SUM, "out[3, 5] += 4 * rank")), "mismatch", "rank 1: output[3, 5] is"),
-    (job("no fp64", code("out = x * 2"), code("assert rank or x.dtype != torch.float64", SUM)), "mismatch", "fp64"),
+    (
+        job("no fp64", code("out = x * 2"), code("assert rank or x.dtype != torch.float64", SUM)),
+        "mismatch",
+        "fp64",
+    ),
     (job("shape", code(SUM, "out = out[rank:]")), "wrong_structure", "rank 1: output is bfloat16[63, 64]"),
     (job("raises", code("assert rank == 0", SUM)), "runtime_error", "rank 1: solution.py, line 7: Assert"),
-    (job("dies", code("rank and os.abort()", SUM)), "crash", "rank 1 was killed by SIGABRT (solution.py, line 7)"),
+    (
+        job("dies", code("rank and os.abort()", SUM)),
+        "crash",
+        "rank 1 was killed by SIGABRT (solution.py, line 7)",
+    ),
     (job("in place", code(SUM, "rank and x.zero_()")), "input_mutated", "rank 1: it changed inputs[0]"),
-    (job("table", code("out = torch.full_like(x, 3)"), problem_id=CONSTANT), "mismatch", "with random values"),
+    (
+        job("table", code("out = torch.full_like(x, 3)"), problem_id=CONSTANT),
+        "mismatch",
+        "with random values",
+    ),
     (job("patch", code(SUM, "time.perf_counter = time.time")), "tampering", "time.perf_counter"),
     (job("nameless", "answer = 42"), "missing_entry_point", "`solution`"),
     (job("syntax", "def solution(:"), "compile_error", "SyntaxError"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("bad", "finding", "words"), BAD, ids=[each[0].name for each in BAD])
@@ -77,7 +98,7 @@ def test_a_wrong_solution_is_rejected(judge, bad, finding, words):
 
 def test_a_hang_names_the_rank_and_its_line(judge):
     verdict = judge(job("hang", code("out = x.clone()", "rank and dist.all_reduce(out)")), timeout=5)
-    assert "still running after 5 s: rank 1 (solution.py, line 8) (with" in found(verdict)["timeout"]
+    assert " s: rank 1 (solution.py, line 8) (with" in found(verdict)["timeout"]
 
 
 def test_the_memory_limit_is_for_all_ranks_together(judge):
@@ -104,6 +125,11 @@ def test_what_cannot_be_judged_is_unchecked_with_the_reason(judge, each, finding
     verdict = judge(each)
     assert verdict.status() is Status.UNCHECKED
     assert words in found(verdict)[finding]
+
+
+def test_fixed_indices_make_a_task_weak_and_not_constant(judge):
+    verdict = judge(job("indices", problem_id=INDICES))
+    assert (verdict.status(), set(found(verdict))) == (Status.EMULATED, {"weak_task", "emulated_ranks"})
 
 
 def test_a_solution_for_the_declared_world_alone_is_judged_there(judge):

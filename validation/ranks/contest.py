@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import time
 from typing import Self
 
 from validation.codec import from_json
@@ -13,6 +14,7 @@ from validation.ranks.group import References, Solutions, Venue
 from validation.ranks.problem import Call, Draw
 
 _SECOND_OPINIONS = ("run_in_fp64", "run_nudged", "record_ties")
+_SLOWER = 10  # than the reference, a solution may be on top of the time limit: some problems strain a CPU
 
 
 class Contest:
@@ -45,7 +47,10 @@ class Contest:
         # The plain collectives get the same constants in every trial, which any table of answers would pass.
         self._has_fixed_inputs = not any(self.references.everyone("differs_on", draw=Draw(1)))
         if self._has_fixed_inputs and not any(self.references.everyone("differs_on", draw=Draw(1, True))):
-            raise Stop("task_constant", "the reference gives the same output on new and on random inputs")
+            message = "the reference gives the same output in a new trial and on random floats"
+            if not any(self.references.everyone("has_integer_inputs")):  # no one can redraw a graph's indices
+                raise Stop("task_constant", message)
+            self.findings["weak_task"] = Fact("weak_task", message)
 
     def check_solution(self, trials: int) -> None:
         self._solutions.start()
@@ -58,7 +63,9 @@ class Contest:
 
     def play(self, draw: Draw, *, timed: bool = False) -> tuple[list[Call], list[Call]]:
         """The reference's calls and the solution's. Ends the job unless every rank's answer is right."""
+        started = time.monotonic()
         theirs = self.references.each(Call, "run", draw=draw, timed=timed)
+        self._solutions.extra_seconds = _SLOWER * (time.monotonic() - started)
         ours = self._solutions.each(Call, "run", draw=draw, timed=timed)
         faults = self._faults()
         if any(fault.code in ("mismatch", "low_precision") for fault in faults.values()):

@@ -17,9 +17,16 @@ _GPU_LIBRARIES = {
     "symmetric_memory|symm_mem": "it uses symmetric memory",
     "cpp_extension|cuda_helpers|parallelkittens": "it builds a C++ extension",
 }
+# NCCL only counts the elements of these; gloo wants the parts concatenated, and refuses them stacked.
+_BY_ELEMENT_COUNT = (
+    "all_gather_into_tensor",
+    "all_gather_single",
+    "reduce_scatter_tensor",
+    "reduce_scatter_single",
+)
 _LACKS = re.compile(
     r"(?i)gloo\S* does not support|not supported (?:by|with|for|in|on) (?:the )?gloo|Cannot use ReduceOp"
-    r"|ProcessGroupGloo.*(?:unsupported|not support)|Invalid scalar type|Unsupported dtype|NCCL"
+    r"|ProcessGroupGloo|Invalid scalar type|Unsupported dtype|NCCL"
 )
 
 
@@ -49,6 +56,16 @@ def limit_allocations(memory_gb: float) -> None:
 
 def act_like_nccl() -> None:
     wrap(dist, "reduce", _reduce)
+    for name in _BY_ELEMENT_COUNT:
+        if hasattr(dist, name):
+            wrap(dist, name, _on_flat_tensors)
+
+
+def _on_flat_tensors(collective: Any, *arguments: Any, **options: Any) -> Any:
+    def flat(value: Any) -> Any:
+        return value.detach().view(-1) if isinstance(value, Tensor) and value.is_contiguous() else value
+
+    return collective(*map(flat, arguments), **{name: flat(value) for name, value in options.items()})
 
 
 def _reduce(reduce: Any, tensor: Tensor, dst: int | None = None, *rest: Any, **options: Any) -> Any:

@@ -38,6 +38,7 @@ class Group:
         self._on_gpus = venue.world.backend is Backend.NCCL
         self._timeout = venue.settings.timeout
         self._building_calls = 0
+        self.extra_seconds = 0.0
         self.means: tuple[str, ...] = ()
 
     def __enter__(self) -> Self:
@@ -48,7 +49,7 @@ class Group:
 
     def some(self, ranks: list[int], method: str, **arguments: Any) -> Any:
         call = {"method": method, "arguments": {name: to_json(value) for name, value in arguments.items()}}
-        seconds = self._timeout + (_BUILD_SECONDS if self._building_calls > 0 else 0)
+        seconds = self._timeout + self.extra_seconds + (_BUILD_SECONDS if self._building_calls > 0 else 0)
         self._building_calls -= 1
         return self._ask("relay", seconds, ranks=ranks, call=call)
 

@@ -84,7 +84,7 @@ class Leader:
             os.kill(self._pids[rank], signal.SIGUSR1)
         time.sleep(_GRACE_SECONDS)
         places = ", ".join(f"rank {rank}{_place(rank)}" for rank in stuck)
-        return Stop("timeout", f"still running after {seconds:g} s: {places}")
+        return Stop("timeout", f"still running after {seconds:.0f} s: {places}")
 
 
 def _become_rank(rank: int, link: Link) -> NoReturn:

@@ -67,7 +67,7 @@ class Rank:
             torch.cuda.set_device(rank)
         dist.init_process_group(
             self._world.backend.value,
-            store=dist.FileStore(str(Path.cwd().parent / "store"), size),
+            init_method=f"file://{Path.cwd().parent}/store",
             rank=rank,
             world_size=size,
             device_id=self._device if self._runtime.on_gpu else None,

@@ -52,6 +52,9 @@ class ReferenceRank(Rank):
         fault = self._comparison(None, _NOISE_FLOORS).fault(outputs)
         return fault.message.partition(";")[0] if fault else None
 
+    def has_integer_inputs(self) -> bool:
+        return not all(each.is_floating_point() for each in trees.tensors(self._inputs(self._draw)).values())
+
     def compare(self, parcel: str, tolerance: Any) -> Any:
         try:
             answer = comparable(self._runtime.place(self._exchange.unpack(parcel)), self._runtime.place)
