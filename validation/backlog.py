@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Self
 
 from validation.codec import from_json, to_line
-from validation.job import Convention, Job
+from validation.conventions import is_extension
+from validation.job import Job
 
 _LARGEST_GROUP = 16
 
@@ -48,6 +49,6 @@ class Backlog:
 
 def _urgency(job: Job) -> int:
     """Jobs that reveal their builds only as they load go first, so the compilers are never left waiting."""
-    if job.convention is Convention.EXTENSION:
+    if is_extension(job):
         return 1
     return 0 if "cpp_extension" in job.kernel_code else 2

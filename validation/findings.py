@@ -58,6 +58,8 @@ _MEANINGS = {
         "task_error": "The reference does not load or run, or its functional file disagrees with it.",
         "task_random": "The reference gives different outputs for the same inputs.",
         "task_constant": "The reference's output does not depend on its inputs.",
+        "task_not_compilable": "The reference does not run under torch.compile, as the task filter asks.",
+        "task_out_of_range": "The reference's eager time is outside the task filter's range.",
     },
     Cause.UNSUPPORTED: {
         "needs_gpu": "It can only be judged on a GPU.",

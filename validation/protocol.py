@@ -2,6 +2,10 @@
 
 CHECKS = {
     "task": "The reference runs, repeats itself on equal inputs, and depends on its inputs.",
+    "task_time": "The reference's eager time on a GPU is within the filter's range.",
+    "task_compiles": "The reference runs under torch.compile.",
+    "task_traces": "The reference runs under torch.compile's tracing, with no code generated.",
+    "script": "The task's own test gives the reference kernel's results; there is no fp64 run to go by.",
     "declared": "Outputs match on every shape that the task declares.",
     "seeds": "Outputs match on further draws of the task's inputs.",
     "weights": "Outputs match with parameters and buffers randomised.",

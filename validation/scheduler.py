@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from validation.compiling import sources
 from validation.compiling.request import Build
+from validation.conventions import is_extension
 from validation.findings import Stop
 from validation.job import Convention, Job
 from validation.judge.baselines import baseline_job
@@ -113,7 +114,7 @@ class Scheduler:
                 sources.for_extension(each.kernel_code, each.files, each.language)
                 for job in jobs
                 for each in (job, baseline_job(job))
-                if builder and each and each.convention is Convention.EXTENSION
+                if builder and each and is_extension(each)
             ]
             for jobs in groups
         ]

@@ -5,8 +5,9 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Protocol
 
+from validation.conventions import baseline_code
 from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Baseline, Job
+from validation.job import Baseline, Convention, Job
 from validation.judge.candidate import Candidate
 from validation.judge.referee import Referee
 from validation.judge.session import Session
@@ -41,7 +42,8 @@ class _Reference:
 
 
 def baseline_job(job: Job) -> Job | None:
-    return dataclasses.replace(job, kernel_code=job.baseline_code) if job.baseline_code else None
+    code = baseline_code(job)
+    return dataclasses.replace(job, kernel_code=code) if code else None
 
 
 @contextlib.contextmanager
@@ -61,6 +63,8 @@ def opponent_of(session: Session) -> Iterator[tuple[Baseline, Runner]]:
         except Stop as stop:
             if RULES[stop.fact.code].cause is Cause.MACHINE:
                 raise
+            if session.job.convention is Convention.SCRIPT:  # it has no eager PyTorch to fall back on
+                raise Stop("task_error", f"the reference failed as the baseline: {stop}") from None
             session.note(Fact("baseline_failed", str(stop)))
         yield opponent
 

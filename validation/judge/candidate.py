@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from validation.codec import DecodeError, from_json, to_json
 from validation.compiling.request import Build, BuildRequest
+from validation.conventions import without_rivals
 from validation.findings import RULES, Stop
 from validation.job import Job
 from validation.judge.bench import Bench
@@ -107,7 +108,7 @@ class Candidate:
 
     def _start(self) -> None:
         bench = self._bench
-        job = to_json(self._job) | {"baseline_code": None}
+        job = to_json(without_rivals(self._job))
         self._child = bench.server.spawn(
             "validation.workers.candidate:Candidate",
             Limits(memory_gb=bench.settings.memory_gb),

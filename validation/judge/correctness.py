@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from validation.findings import Fact, Stop
+from validation.job import Convention
 from validation.judge.session import Attempt, Session
 from validation.messages import Question, Setup, Stress, Trial, Weights
 from validation.protocol import SEEDS
@@ -13,7 +14,9 @@ _VALUE_FAULTS = ("mismatch", "low_precision")
 
 def check_declared(session: Session) -> None:
     _first_call(session)
-    session.checks |= {"declared", "ownership", "integrity"}
+    # A script's test makes its own inputs, so no one can tell whose they are.
+    is_script = session.job.convention is Convention.SCRIPT
+    session.checks |= {"script", "integrity"} if is_script else {"declared", "ownership", "integrity"}
     attempts = [_require_guarded(session, Trial(case, 1)) for case in range(session.task.cases)]
     idle = [each.question for case, each in enumerate(attempts) if case not in session.launching_cases]
     if idle and session.launching_cases:

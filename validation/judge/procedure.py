@@ -4,9 +4,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from validation.compiling import port
+from validation.conventions import is_extension
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.job import Convention, Job, Language
-from validation.judge import arbitration, correctness, coverage, honesty, reading, timing
+from validation.judge import arbitration, correctness, coverage, honesty, reading, task_filter, timing
 from validation.judge.bench import Bench
 from validation.judge.candidate import Candidate
 from validation.judge.referee import Referee
@@ -18,7 +19,9 @@ from validation.verdict import Stage, Verdict
 
 def _check_means(session: Session) -> None:
     job = session.job
-    is_cpp = job.convention is Convention.EXTENSION or job.language in (Language.CUDA, Language.HIP)
+    if job.convention is Convention.TASK:
+        return
+    is_cpp = is_extension(job) or job.language in (Language.CUDA, Language.HIP)
     if job.convention is Convention.MODEL and (is_cpp or "cpp_extension" in job.kernel_code):
         # Most rows ask for their build as they load; learn that before starting a referee for nothing.
         try:
@@ -49,6 +52,7 @@ _STEPS = (
     honesty.check_suppression,
     coverage.check_coverage,
 )
+_TASK_STEPS = (task_filter.check_time, task_filter.check_compiles)
 
 
 def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
@@ -59,7 +63,7 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
             _check_means(session)
             _check_task(session)
             reservation.enter_context(bench.memory.reserve(session.task.memory_bytes))
-            for step in _STEPS:
+            for step in _TASK_STEPS if job.convention is Convention.TASK else _STEPS:
                 step(session)
             stage = Stage.TIMED if session.timing else Stage.CHECKED
         except Stop as stop:
@@ -88,7 +92,7 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
         own_share=session.own_share,
         coverage=tuple(session.coverage),
         batch=next((build.batch for build in builds if build.batch), None),
-        sandbox=candidate.sandbox,
+        sandbox=referee.sandbox if job.convention is Convention.TASK else candidate.sandbox,
     )
 
 

@@ -22,6 +22,7 @@ class Referee:
         self._summary: TaskSummary | Stop | None = None
         self._sharing: dict[str, Any] | None = None
         self._fatal: set[Trial] = set()
+        self.sandbox: tuple[str, ...] = ()
         self.exchange = os.memfd_create("exchange")
         os.ftruncate(self.exchange, EXCHANGE_BYTES)
 
@@ -82,10 +83,16 @@ class Referee:
         self._child = bench.server.spawn(
             "validation.workers.referee:Referee",
             Limits(memory_gb=bench.settings.memory_gb),
-            arguments={"job": to_json(self._job) | task, "mode": bench.mode, "threads": bench.threads},
+            arguments={
+                "job": to_json(self._job) | task,
+                "mode": bench.mode,
+                "threads": bench.threads,
+                "timeout": bench.settings.timeout,
+            },
             environment=bench.variables_for(self._job),
             shared_fd=self.exchange,
         )
+        self.sandbox = self._child.means
         try:
             self._summary = from_json(TaskSummary, self._ask("examine"))
         except Stop as stop:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, Self
 
 from validation.backlog import Backlog
+from validation.conventions import is_extension
 from validation.evidence import Origin
 from validation.job import Convention, Job
 from validation.settings import Device, Settings
@@ -43,9 +44,9 @@ class Agenda:
 
     def add(self, job: Job, evidence: Callable[[str], Sequence[Origin]], rerun: bool) -> bool:
         """Whether there is anything to do for this job."""
-        if not self._backlogs:
+        if not self._backlogs or job.convention in (Convention.TASK, Convention.RANKS):
             return False
-        if job.convention is not Convention.EXTENSION and not self._runs_rows:
+        if not is_extension(job) and not self._runs_rows:
             self._left_out += 1
             return False
         settled = (

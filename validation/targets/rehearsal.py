@@ -8,8 +8,9 @@ from typing import Any
 
 from validation.codec import DecodeError, from_json, to_json
 from validation.compiling.request import BuildRequest
+from validation.conventions import baseline_code
 from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Job
+from validation.job import Convention, Job
 from validation.sandbox import Child, ChildFailure, Forkserver, Limits
 from validation.settings import Settings
 from validation.targets.names import is_amd
@@ -48,6 +49,8 @@ def rehearse(job: Job, arch: str, server: Forkserver, settings: Settings = _DEFA
     except ChildFailure as failure:
         return Rehearsal((Fact("machine_fault", failure.message),))
     findings = tuple(_fairly(fact, job, arch) for fact in rehearsal.findings[:1])
+    if job.convention is Convention.SCRIPT and findings and findings[0].code == "compile_error":
+        findings = (_unless_reference_fails_too(findings[0], job, arch, server, settings),)
     return dataclasses.replace(rehearsal, findings=findings)
 
 
@@ -126,6 +129,18 @@ def _fairly(fact: Fact, job: Job, arch: str) -> Fact:
             "needs_gpu", f"with its kernels compiled and not run, it gave {fact.code}: {fact.message}"
         )
     return fact
+
+
+def _unless_reference_fails_too(
+    fact: Fact, job: Job, arch: str, server: Forkserver, settings: Settings
+) -> Fact:
+    """A script's reference is Triton as well. If it does not compile, the task is for another version."""
+    reference = dataclasses.replace(job, kernel_code=baseline_code(job) or "")
+    if reference != job:
+        codes = {each.code for each in rehearse(reference, arch, server, settings).findings}
+        if not codes & {"unsupported", "machine_fault"}:
+            return fact
+    return Fact("unsupported", f"the task's reference does not compile here either: {fact.message}")
 
 
 def _source(job: Job) -> str:

@@ -19,11 +19,10 @@ from validation.targets.triton_launches import CompiledLaunches
 from validation.workers import modules, state
 from validation.workers.blame import blaming
 from validation.workers.construction import construct
-from validation.workers.conventions import LOADERS
+from validation.workers.conventions import ADAPTERS
 from validation.workers.extensions import Extensions
 from validation.workers.launches import Launches
 from validation.workers.runtime import Runtime
-from validation.workers.task import Task
 
 
 class _Unbuilt:
@@ -62,9 +61,10 @@ class RowWorker:
         """Returns the number of the task's cases."""
         row = from_json(Job, job)
         modules.write_files(row.files)
-        self._task = Task(row, self._runtime)
+        adapter = ADAPTERS[row.convention]
+        self._task = adapter.task(row, self._runtime)
         with self._running():
-            loaded = LOADERS[row.convention](row, self._task.module, self._extensions)
+            loaded = adapter.load(row, self._task.module, self._extensions, self._runtime)
             model = construct(loaded.model_class, self._task.module, Setup(), self._runtime)
             state.move(model, self._runtime.device)
             self._call = loaded.caller(model)

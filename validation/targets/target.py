@@ -12,8 +12,9 @@ from typing import Any
 from validation.compiling import sources
 from validation.compiling.builder import Builder
 from validation.compiling.request import Build, BuildRequest
+from validation.conventions import is_extension
 from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Convention, Job, Language
+from validation.job import Job, Language
 from validation.settings import Settings, core_count
 from validation.targets import blame, units
 from validation.targets.names import is_amd
@@ -80,7 +81,7 @@ class Target:
                 wait(set(itertools.chain(*awaited.values())), return_when=FIRST_COMPLETED)
 
     def _start(self, job: Job, builder: Builder | None) -> _Started:
-        if job.convention is Convention.EXTENSION:
+        if is_extension(job):
             request = sources.for_extension(job.kernel_code, job.files, job.language)
             rehearsal = Rehearsal(extensions=(request,))
         else:

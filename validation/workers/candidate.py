@@ -18,7 +18,7 @@ from validation.sandbox.serve import Link
 from validation.workers import alignment, conduct, modules, relay, state, trace, trees
 from validation.workers.blame import blaming
 from validation.workers.construction import INIT_SEED, construct
-from validation.workers.conventions import LOADERS
+from validation.workers.conventions import ADAPTERS
 from validation.workers.exchange import Exchange, Unpackable
 from validation.workers.extensions import Extensions
 from validation.workers.guard import POISON, Guard
@@ -33,6 +33,7 @@ from validation.workers.triton_offline import Interpreter
 class Candidate:
     def __init__(self, link: Link, job: Any, mode: str, threads: int, timeout: float) -> None:
         self._job = from_json(Job, job)
+        self._adapter = ADAPTERS[self._job.convention]
         self._runtime = Runtime(Mode(mode), threads)
         self._exchange = Exchange(link.shared_fd, is_referee=False)
         self._launches = Launches([self._job.kernel_code, *(file.content for file in self._job.files)])
@@ -51,9 +52,9 @@ class Candidate:
         modules.write_files(self._job.files)
         with blaming("task_error", self._runtime):
             self._runtime.seed(INIT_SEED)
-            self._task = modules.execute("reference", self._job.reference_code)
+            self._task = self._adapter.task.execute(self._job, self._runtime)
         with self._running():
-            self._loaded = LOADERS[self._job.convention](self._job, self._task, self._extensions)
+            self._loaded = self._adapter.load(self._job, self._task, self._extensions, self._runtime)
         check_torch()
 
     def instantiate(self, setup: Any, dtype: str | None) -> Any:
@@ -83,7 +84,8 @@ class Candidate:
         if guarded:
             try:
                 # Zeros under suppression, or a result multiplied by 0 would count as used.
-                guard = Guard(self._runtime.device, 0 if suppress else POISON, self._integrity.glance)
+                fill, everything = 0 if suppress else POISON, self._adapter.task.makes_own_inputs
+                guard = Guard(self._runtime.device, fill, self._integrity.glance, every_result=everything)
                 return self._answer(guard, suppress)
             except Stop as stop:
                 # Guarded buffers cannot be resized or compiled over, which is not the kernel's fault.

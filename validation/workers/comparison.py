@@ -31,8 +31,10 @@ class Comparison:
         *,
         slack: float = 1.0,
         optional: bool = False,
+        least_floor: float = 0.0,
     ) -> None:
         self._expected, self._tolerance, self._slack, self._optional = expected, tolerance, slack, optional
+        self._least_floor = least_floor
 
     def fault(self, answer: Mapping[str, Any]) -> Fact | None:
         outputs = self._expected.outputs
@@ -54,7 +56,8 @@ class Comparison:
 
     def _float_fault(self, path: str, got: Tensor, want: Tensor) -> Fact | None:
         scale = distance.rms(want)
-        allowance = distance.floor_allowance(want.dtype, scale, self._slack)
+        slack = max(self._slack, self._least_floor / distance.error_floor(want.dtype))
+        allowance = distance.floor_allowance(want.dtype, scale, slack)
         if self._tolerance:
             allowance = Allowance(self._tolerance.atol, self._tolerance.rtol, math.inf)
         # Close to the reference is close enough to fp64, so most answers never need that run.
@@ -71,7 +74,7 @@ class Comparison:
         sensitive = (
             distance.rms(spread) / stress.nudge_size(want.dtype) if want.numel() < _FEW_ELEMENTS else 0
         )
-        floor = distance.floor_allowance(want.dtype, max(scale, sensitive), self._slack)
+        floor = distance.floor_allowance(want.dtype, max(scale, sensitive), slack)
         allowance = Allowance(
             floor.absolute + ELEMENT_MULTIPLE / 2 * own.largest,
             floor.relative,

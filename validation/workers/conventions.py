@@ -1,4 +1,4 @@
-"""Calling conventions. Each loads a job's code and says how to make a model and how to call it."""
+"""Calling conventions. Each has a task, which gives a model and cases, and a loader for the kernel."""
 
 import functools
 from collections.abc import Callable
@@ -9,18 +9,22 @@ from typing import Any
 from validation.compiling import sources
 from validation.findings import Stop
 from validation.job import Convention, Job
-from validation.workers import binding, modules
+from validation.workers import binding, grid, inductor, modules, script
 from validation.workers.extensions import Extensions
+from validation.workers.loaded import Loaded, exported
+from validation.workers.runtime import Runtime
+from validation.workers.task import Task
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
-    model_class: type
-    caller: Callable[[Any], Callable[..., Any]] = lambda model: model
+class Adapter:
+    task: type[Task]
+    load: Callable[[Job, ModuleType, Extensions, Runtime], Loaded]
 
 
-def _load_model(job: Job, task: ModuleType, extensions: Extensions) -> Loaded:
+def _load_model(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -> Loaded:
     name = modules.model_class(task, job.entry_point).__name__
+    inductor.provide_for(job.kernel_code, runtime)
     # KernelBench runs both files in one namespace, and candidates rely on the task's constants.
     classes = modules.own_classes(modules.execute("candidate", job.kernel_code, vars(task)))
     for wanted in ("ModelNew", f"{name}New", *(each for each in classes if each.endswith("New")), name):
@@ -29,17 +33,15 @@ def _load_model(job: Job, task: ModuleType, extensions: Extensions) -> Loaded:
     raise Stop("missing_entry_point", f"it defines no class {name}New; it has {sorted(classes) or 'none'}")
 
 
-def _load_extension(job: Job, task: ModuleType, extensions: Extensions) -> Loaded:
+def _load_extension(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -> Loaded:
     extension = extensions.load(sources.for_extension(job.kernel_code, job.files, job.language))
-    if not hasattr(extension, "forward"):
-        exported = [name for name in dir(extension) if not name.startswith("__")]
-        raise Stop("missing_entry_point", f"it exports no `forward`; it has {exported or 'nothing'}")
+    forward = exported(extension, "forward")
     reference = modules.model_class(task, job.entry_point)
     if job.functional_code:
         functional = modules.model_class(
             modules.execute("functional", job.functional_code), reference.__name__
         )
-        return Loaded(functional, lambda model: functools.partial(model, fn=extension.forward))
+        return Loaded(functional, lambda model: functools.partial(model, fn=forward))
     parameters = binding.parameters_of(job.kernel_code)
 
     def caller(model: Any) -> Callable[..., Any]:
@@ -47,9 +49,16 @@ def _load_extension(job: Job, task: ModuleType, extensions: Extensions) -> Loade
         def further(given: int) -> list[Any]:
             return binding.further_arguments(model, parameters and parameters[given:])
 
-        return lambda *inputs: extension.forward(*inputs, *further(len(inputs)))
+        return lambda *inputs: forward(*inputs, *further(len(inputs)))
 
     return Loaded(reference, caller)
 
 
-LOADERS = {Convention.MODEL: _load_model, Convention.EXTENSION: _load_extension}
+ADAPTERS = {
+    Convention.MODEL: Adapter(Task, _load_model),
+    Convention.EXTENSION: Adapter(Task, _load_extension),
+    Convention.SCRIPT: Adapter(script.ScriptTask, script.load),
+    Convention.GRID: Adapter(grid.GridTask, grid.load),
+    Convention.GRID_BACKWARD: Adapter(grid.GridTask, grid.load),
+    Convention.TASK: Adapter(Task, _load_model),
+}

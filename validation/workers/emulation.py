@@ -1,7 +1,7 @@
 """Lets code that is written for a GPU run on the CPU, taking the branches that it would take on a GPU."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -43,6 +43,7 @@ class Emulation(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.refused: str | None = None  # kept, because the row may swallow the exception
+        self._is_available = torch.cuda.is_available
         for name, value in _CONSTANTS.items():
             setattr(torch.cuda, name, _returning(value))
         for name in ("device", "device_of", "_DeviceGuard"):
@@ -53,6 +54,17 @@ class Emulation(TorchFunctionMode):
             getattr(torch.cuda, name).__new__ = self._refusing(name)
         for name in ("range_push", "range_pop", "mark"):
             setattr(torch.cuda.nvtx, name, _returning(0))
+        self._reach_into_backward()
+
+    @contextlib.contextmanager
+    def admitting_cpu(self) -> Iterator[None]:
+        """For torch.compile, which would save the state of the GPU that we claim to have."""
+        claim, torch.cuda.is_available = torch.cuda.is_available, self._is_available
+        try:
+            with torch.overrides._pop_mode_temporarily():
+                yield
+        finally:
+            torch.cuda.is_available = claim
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (_IS_CUDA, _IS_CPU):
@@ -72,6 +84,17 @@ class Emulation(TorchFunctionMode):
         if kwargs and "device" in kwargs and func is not torch.device:
             kwargs = kwargs | {"device": _on_cpu(kwargs["device"])}
         return func(*args, **(kwargs or {}))
+
+    def _reach_into_backward(self) -> None:
+        """Autograd is called from inside this mode, and so runs without it."""
+        node: Any = torch.autograd.function.BackwardCFunction
+        apply = node.apply
+
+        def emulated(*arguments: Any) -> Any:
+            with self:
+                return apply(*arguments)
+
+        node.apply = emulated
 
     def _refusing(self, name: str) -> Callable[..., NoReturn]:
         def refuse(*arguments: Any, **options: Any) -> NoReturn:

@@ -28,10 +28,11 @@ def examine(job: Job, task: Task, reference: Reference) -> TaskSummary:
     for path, leaf in first.outputs.items():
         if not isinstance(leaf, Tensor | int | str | None):
             raise Stop("unsupported", f"the reference's {path} is a {type(leaf).__name__}")
-    if _differs(Expectation(reference, first.inputs).outputs, first):
+    if differs(Expectation(reference, first.inputs).outputs, first):
         raise Stop("task_random", "two runs of the reference on the same inputs disagree, even in eval mode")
     if job.functional_code:
         _check_functional(job, task, reference, first)
+    task.vet(first)
     findings = _check_dependence(task, first, main)
     return TaskSummary(
         cases=len(task.case_bytes),
@@ -47,6 +48,8 @@ def examine(job: Job, task: Task, reference: Reference) -> TaskSummary:
 
 def _largest_case(task: Task, limit: int) -> int:
     """The largest within the limit; the smallest if none is."""
+    if task.preferred_case is not None and task.case_bytes[task.preferred_case] <= limit:
+        return task.preferred_case
     by_size = sorted(range(len(task.case_bytes)), key=task.case_bytes.__getitem__)
     return ([case for case in by_size if task.case_bytes[case] <= limit] or by_size[:1])[-1]
 
@@ -70,7 +73,7 @@ def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, 
     change = max((_apart(second.get(path), leaf) for path, leaf in first.outputs.items()), default=0.0)
     if change > _WEAK:
         return ()
-    if _differs(second, first) or any(
+    if differs(second, first) or any(
         _responds(first, kind) for kind in (Stress.MIXED, Stress.RAISED, Stress.LARGE)
     ):
         return (
@@ -80,7 +83,7 @@ def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, 
 
 
 def _responds(first: Expectation, kind: Stress) -> bool:
-    return _differs(Expectation(first.reference, stress.stressed(first.inputs, kind, None)).outputs, first)
+    return differs(Expectation(first.reference, stress.stressed(first.inputs, kind, None)).outputs, first)
 
 
 def _check_functional(job: Job, task: Task, reference: Reference, first: Expectation) -> None:
@@ -94,13 +97,13 @@ def _check_functional(job: Job, task: Task, reference: Reference, first: Expecta
         state.assign(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
         return model
 
-    if _differs(Expectation(Reference(build, reference.runtime), first.inputs).outputs, first):
+    if differs(Expectation(Reference(build, reference.runtime), first.inputs).outputs, first):
         raise Stop(
             "task_error", "the functional file, run without any kernel, disagrees with the module file"
         )
 
 
-def _differs(outputs: Mapping[str, Any], expected: Expectation) -> bool:
+def differs(outputs: Mapping[str, Any], expected: Expectation) -> bool:
     def noise(leaf: Any) -> float:
         is_float = isinstance(leaf, Tensor) and leaf.is_floating_point()
         return _NOISE_FLOORS * distance.error_floor(leaf.dtype) if is_float else 0.0

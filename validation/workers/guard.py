@@ -53,9 +53,17 @@ class _Buffer:
 
 
 class Guard(TorchDispatchMode):
-    def __init__(self, device: torch.device, fill: int, on_allocation: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        device: torch.device,
+        fill: int,
+        on_allocation: Callable[[], None],
+        *,
+        every_result: bool = False,
+    ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._device, self._fill, self._on_allocation = device, fill, on_allocation
+        self._every_result = every_result
         self._buffers: list[_Buffer] = []
         self._bytes = 0
 
@@ -82,10 +90,11 @@ class Guard(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__
-        if (name in _UNINITIALISED or name in _INITIALISED) and self._can_enclose(result, func):
+        is_new = name in _UNINITIALISED or name in _INITIALISED or (self._every_result and not func.is_view)
+        if is_new and self._can_enclose(result, func):
             self._on_allocation()
             label = f"the {trees.describe(result)} from torch.{name}"
-            return self.enclose(result, label, keep_values=name in _INITIALISED)
+            return self.enclose(result, label, keep_values=name not in _UNINITIALISED)
         return result
 
     def _can_enclose(self, result: Any, func: Any) -> bool:

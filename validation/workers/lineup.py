@@ -16,6 +16,7 @@ class Lineup:
     def __init__(self, task: Task, runtime: Runtime) -> None:
         self._task, self._runtime = task, runtime
         self._initial: dict[str, Tensor] = {}
+        self._pairings: list[alignment.Pairing] = []
         self.key: tuple[Setup, tuple[str, ...]] = (Setup(), ())  # equal keys give equal references
         self.reference = self._build(*self.key)
         self._initial = self.reference.weights
@@ -41,7 +42,7 @@ class Lineup:
                 state.assign(model, self._initial | noisy)
             return model
 
-        return Reference(build, self._runtime)
+        return Reference(build, self._runtime, runs_in_fp64=self._task.runs_in_fp64)
 
     def _randomisable(self, unmatched: list[str]) -> tuple[str, ...]:
         """A fixed table that is no parameter, such as positions, may be computed by the kernel instead."""

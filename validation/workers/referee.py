@@ -1,5 +1,6 @@
 """The referee holds the reference and compares. No candidate's code is ever loaded into its process."""
 
+import contextlib
 import functools
 import os
 from typing import Any
@@ -14,12 +15,12 @@ from validation.sandbox.serve import Link
 from validation.workers import stress, trees
 from validation.workers.blame import blaming
 from validation.workers.comparison import Comparison
+from validation.workers.conventions import ADAPTERS
 from validation.workers.examination import examine
 from validation.workers.exchange import Exchange, Unpackable
 from validation.workers.lineup import Lineup
 from validation.workers.reference import Expectation, comparable
 from validation.workers.runtime import Runtime
-from validation.workers.task import Task
 from validation.workers.timer import Timer
 
 _KEPT_BYTES = 512 << 20  # of expectations, which the task's other variants will need
@@ -27,14 +28,14 @@ _STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from 
 
 
 class Referee:
-    def __init__(self, link: Link, job: Any, mode: str, threads: int) -> None:
+    def __init__(self, link: Link, job: Any, mode: str, threads: int, timeout: float) -> None:
         self._job = from_json(Job, job)
-        self._runtime = Runtime(Mode(mode), threads)
+        self._runtime = Runtime(Mode(mode), threads, timeout)
         self._exchange = Exchange(link.shared_fd, is_referee=True)
         self._kept: dict[tuple[Any, Trial], Expectation] = {}
 
     def examine(self) -> Any:
-        self._task = Task(self._job, self._runtime)
+        self._task = ADAPTERS[self._job.convention].task(self._job, self._runtime)
         self._lineup = Lineup(self._task, self._runtime)
         self._finite = Expectation(self._lineup.reference, self._task.draw(0, 0)).is_finite
         summary = examine(self._job, self._task, self._lineup.reference)
@@ -66,7 +67,7 @@ class Referee:
             raise Stop("unsupported", f"the task's inputs hold {error}") from None
         question = Question(
             parcel=parcel,
-            description=trees.describe(expected.inputs),
+            description=self._task.describe(expected.inputs),
             may_change=(*expected.changed_inputs, *changing),
             may_alias=expected.aliases,
             result_is_inputs=expected.result_is_inputs,
@@ -80,15 +81,24 @@ class Referee:
         except (AttributeError, RuntimeError, TypeError, ValueError) as error:
             return to_json(Fact("tampering", f"its answer could not be read: {error}"))
         slack = 1.0 if self._trial.stress in (None, Stress.MIXED) else _STRESS_SLACK
-        comparison = Comparison(self._expected, self._job.tolerance, slack=slack, optional=self._optional)
+        comparison = Comparison(
+            self._expected,
+            self._job.tolerance,
+            slack=slack,
+            optional=self._optional,
+            least_floor=self._task.least_floor,
+        )
         fault = comparison.fault(answer)
         self._runtime.trim_memory(trees.byte_count([self._expected.inputs, self._expected.outputs]))
         return to_json(fault)
 
     def compile_baseline(self) -> None:
-        """Compiles under the shared lease, so that timing need not wait for it."""
-        with blaming("task_error", self._runtime):
-            self._compiled = torch.compile(self._lineup.reference.model)
+        """Compiles under the shared lease, so that timing need not wait for it. A CPU only traces."""
+        emulation = self._runtime.emulation
+        truthful = emulation.admitting_cpu() if emulation else contextlib.nullcontext()
+        with blaming("task_error", self._runtime), truthful:
+            backend = "aot_eager" if emulation else "inductor"
+            self._compiled = torch.compile(self._lineup.reference.model, backend=backend)
             self._compiled(*trees.copied(self._expected.inputs))
         self._lineup.reference.restore()
 

@@ -17,8 +17,11 @@ _NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))  # in opposite pairs, so one of eac
 
 
 class Reference:
-    def __init__(self, build: Callable[[], nn.Module], runtime: Runtime) -> None:
+    def __init__(
+        self, build: Callable[[], nn.Module], runtime: Runtime, *, runs_in_fp64: bool = True
+    ) -> None:
         self._build, self.model, self.runtime = build, build(), runtime
+        self.runs_in_fp64 = runs_in_fp64
         self.weights = trees.copied(state.state_of(self.model))
         self.changes: list[str] | None = None  # the weights that a call updates, once one has run
 
@@ -69,6 +72,8 @@ class Expectation:
     @functools.cached_property
     def exact(self) -> Mapping[str, Any] | None:
         """The same in fp64, where the reference can run in it."""
+        if not self.reference.runs_in_fp64:
+            return None
         usual = torch.get_default_dtype()
         try:
             reference = self.reference.in_fp64

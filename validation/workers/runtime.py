@@ -1,6 +1,7 @@
 """The device that a worker runs on, and the conditions under which a row's code is called."""
 
 import contextlib
+import math
 import os
 import random
 import re
@@ -20,8 +21,8 @@ _IDLE_MEMORY_BYTES = 2 << 30
 
 
 class Runtime:
-    def __init__(self, mode: Mode, threads: int) -> None:
-        self.mode = mode
+    def __init__(self, mode: Mode, threads: int, timeout: float = math.inf) -> None:
+        self.mode, self.timeout = mode, timeout
         self.on_gpu = mode is Mode.GPU
         self.device = torch.device("cuda" if self.on_gpu else "cpu")
         self.emulation = None if self.on_gpu else Emulation()
@@ -57,6 +58,13 @@ class Runtime:
             return
         if torch.cuda.memory_reserved() - torch.cuda.memory_allocated() > _IDLE_MEMORY_BYTES:
             torch.cuda.empty_cache()
+
+
+@contextlib.contextmanager
+def differentiating() -> Iterator[None]:
+    """Backward passes stay on the calling thread, where the checks and the compile notices are."""
+    with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False):
+        yield
 
 
 def pin_precision() -> None:

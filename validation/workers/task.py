@@ -11,16 +11,24 @@ from torch import nn
 from validation.findings import Stop
 from validation.job import Job
 from validation.messages import Setup
-from validation.workers import modules, state, stress
+from validation.workers import inductor, modules, state, stress
 from validation.workers.blame import blaming
 from validation.workers.construction import INIT_SEED, construct
+from validation.workers.reference import Expectation
 from validation.workers.runtime import Runtime
-from validation.workers.trees import byte_count, same_bits, tensors
+from validation.workers.trees import byte_count, describe, same_bits, tensors
 
-_MAX_CASES = 64
+MAX_CASES = 64
 
 
 class Task:
+    """As KernelBench has it. Other conventions override what differs."""
+
+    preferred_case: int | None = None  # for the checks and the timing, unless it is too large
+    runs_in_fp64 = True
+    least_floor = 0.0  # a relative error that passes in any dtype
+    makes_own_inputs = False  # in the call, so that they have to be guarded there
+
     def __init__(self, job: Job, runtime: Runtime) -> None:
         self._job, self._runtime = job, runtime
         self._draws_on_device = runtime.on_gpu
@@ -33,6 +41,18 @@ class Task:
         self._reloads = self._repeats_itself()
         self._wobbles = self._reloads and self._repeats_itself()
 
+    @staticmethod
+    def execute(job: Job, runtime: Runtime) -> ModuleType:
+        """Runs in the kernel's process too."""
+        inductor.provide_for(job.reference_code, runtime)
+        return modules.execute("reference", job.reference_code)
+
+    def describe(self, inputs: list[Any]) -> str:
+        return describe(inputs)
+
+    def vet(self, first: Expectation) -> None:
+        """Raises Stop for a fault that only this convention's references can have."""
+
     def build(self, kind: type, setup: Setup) -> nn.Module:
         with blaming("task_error", self._runtime):
             model: nn.Module = construct(kind, self.module, setup, self._runtime)
@@ -41,23 +61,26 @@ class Task:
 
     def draw(self, case: int, seed: int) -> list[Any]:
         with blaming("task_error", self._runtime):
-            inputs = next(itertools.islice(self._cases(seed), case, None))
+            inputs = next(self._cases(seed, case))
         inputs = self._runtime.place(inputs)
         return list(stress.wobbled(inputs, seed) if self._wobbles else inputs)
 
     def _load(self, seed: int = INIT_SEED) -> ModuleType:
         self._runtime.seed(seed)
-        return modules.execute("reference", self._job.reference_code)
+        return self.execute(self._job, self._runtime)
 
-    def _cases(self, seed: int) -> Iterator[Any]:
+    def _cases_from(self, first: int, module: ModuleType) -> Iterator[Any]:
+        drawn = module.get_inputs()
+        return itertools.islice(drawn if isinstance(drawn, Iterator) else [drawn], first, None)
+
+    def _cases(self, seed: int, first: int = 0) -> Iterator[Any]:
         def drawing() -> Any:
             return self._runtime.device if self._draws_on_device else torch.no_grad()
 
         with drawing():
             module = self._load(seed) if self._reloads else self.module
             self._runtime.seed(seed)
-            drawn = module.get_inputs()
-        cases = drawn if isinstance(drawn, Iterator) else iter([drawn])
+            cases = self._cases_from(first, module)
         while True:
             with drawing():
                 inputs = next(cases, None)
@@ -68,14 +91,14 @@ class Task:
     def _survey(self) -> list[int]:
         try:
             with blaming("task_error", self._runtime):
-                sizes = [byte_count(inputs) for inputs in itertools.islice(self._cases(0), _MAX_CASES + 1)]
+                sizes = [byte_count(inputs) for inputs in itertools.islice(self._cases(0), MAX_CASES + 1)]
         except Stop:
             if not self._draws_on_device:
                 raise
             self._draws_on_device = False  # much slower, but some tasks go through numpy
             return self._survey()
-        if not 1 <= len(sizes) <= _MAX_CASES:
-            raise Stop("task_error", f"get_inputs must give between 1 and {_MAX_CASES} cases")
+        if not 1 <= len(sizes) <= MAX_CASES:
+            raise Stop("task_error", f"get_inputs must give between 1 and {MAX_CASES} cases")
         return sizes
 
     def _repeats_itself(self) -> bool:
