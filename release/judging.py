@@ -9,12 +9,17 @@ from release.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary
 from release.errors import InputError
 from release.findings import ALL_RULES, RULES
 from release.recipe import Overrule, Recipe, Subset
+from release.splicing import is_lone_kernel, splice
 from validation.evidence import strongest
 from validation.findings import Cause, Severity
-from validation.job import Baseline, Job
-from validation.verdict import PROTOCOL, Status, Verdict, severity_of
+from validation.job import Baseline, Convention, Job, Language, TaskFilter
+from validation.protocol import CHECKS
+from validation.verdict import PROTOCOL, Stage, Status, Verdict, severity_of
 
 Severities = Mapping[str, Severity]
+
+_FILTERED = (Convention.MODEL, Convention.EXTENSION)  # their references have a class and `get_inputs`
+_FILTER_FAULTS = {code: Severity.ERROR for code, rule in ALL_RULES.items() if rule.cause is Cause.TASK}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +44,10 @@ class Evidence:
 
 
 def job_for(entry: Entry, subset: Subset | None = None) -> Job | None:
-    if entry.kind is not Kind.KERNEL or entry.status is Status.REJECTED:
+    if entry.kind is Kind.QA or entry.status is Status.REJECTED or _lacks_task(entry):
         return None
+    if entry.kind is Kind.TASK:
+        return _task_job(entry, subset.task_filter if subset else None)
     if not (entry.convention and entry.language and entry.reference_code and entry.kernel_code):
         return None
     return Job(
@@ -48,7 +55,7 @@ def job_for(entry: Entry, subset: Subset | None = None) -> Job | None:
         convention=entry.convention,
         language=entry.language,
         reference_code=entry.reference_code,
-        kernel_code=entry.kernel_code,
+        kernel_code=_whole_file(entry.kernel_code, entry.baseline_code),
         functional_code=entry.functional_code,
         baseline_code=entry.baseline_code,
         files=entry.files,
@@ -57,6 +64,30 @@ def job_for(entry: Entry, subset: Subset | None = None) -> Job | None:
         baseline=subset.baseline if subset else Baseline.EAGER,
         tolerance=subset.tolerance if subset else None,
     )
+
+
+def _task_job(entry: Entry, task_filter: TaskFilter | None) -> Job | None:
+    on_ranks = entry.convention is Convention.RANKS
+    if not entry.reference_code or not (on_ranks or (task_filter and entry.convention in _FILTERED)):
+        return None
+    return Job(
+        name=entry.name,
+        convention=Convention.RANKS if on_ranks else Convention.TASK,
+        language=Language.PYTORCH,
+        reference_code=entry.reference_code,
+        kernel_code="",
+        task_files=entry.task_files,
+        entry_point=entry.entry_point,
+        task_filter=None if on_ranks else task_filter,
+    )
+
+
+def _whole_file(kernel: str, baseline: str | None) -> str:
+    return (baseline and is_lone_kernel(kernel) and splice(baseline, kernel)) or kernel
+
+
+def _lacks_task(entry: Entry) -> bool:
+    return any(finding.code == "task_missing" for finding in entry.findings)
 
 
 def per_device(verdicts: Iterable[Verdict]) -> list[Verdict]:
@@ -72,7 +103,8 @@ def judge(
 ) -> Entry:
     """`evidence` is None for an entry that has no job."""
     dismissed = {code: Severity.WARNING for overrule in overrules for code in overrule.dismiss}
-    severities = {**policy.severities, **dismissed}
+    # A faulty task is no fault of a kernel, but it is the fault of an entry that is nothing else.
+    severities = {**(_FILTER_FAULTS if _is_filtered(entry) else {}), **policy.severities, **dismissed}
     verdict = strongest(evidence.verdicts, policy.primary_device) if evidence else None
     findings = [
         Finding(found.code, severities.get(found.code, found.severity), found.message)
@@ -82,8 +114,10 @@ def judge(
     if entry.status is Status.REJECTED:  # by its reader: there is no verdict to overrule
         status, findings = entry.status, list(entry.findings)
     elif verdict:
-        status = _status(verdict, severities)
-        findings += _findings(verdict, severities)
+        status = _status(entry, verdict, severities)
+        findings += _findings(entry, verdict, severities)
+    elif _lacks_task(entry):
+        status = Status.UNCHECKED
     else:
         status = Status.UNCHECKED
         code, why = ("not_run", evidence.why_none) if evidence else ("nothing_to_run", _why_no_job(entry))
@@ -95,7 +129,7 @@ def judge(
         split=REJECTED_SPLIT if status is Status.REJECTED else entry.split,
         findings=tuple(findings),
         evidence_key=evidence.key if evidence else None,
-        verdicts=tuple(_summary(each, severities) for each in evidence.verdicts) if evidence else (),
+        verdicts=tuple(_summary(entry, each, severities) for each in evidence.verdicts) if evidence else (),
         **(_measurements(verdict, status) if verdict else {}),
     )
 
@@ -118,21 +152,36 @@ def _softened(finding: Finding) -> Finding:
     return dataclasses.replace(finding, severity=Severity.WARNING) if is_error else finding
 
 
-def _status(verdict: Verdict, severities: Severities) -> Status:
+def _is_filtered(entry: Entry) -> bool:
+    return entry.kind is Kind.TASK and entry.convention is not Convention.RANKS
+
+
+def _status(entry: Entry, verdict: Verdict, severities: Severities) -> Status:
     status = verdict.status(severities)
+    if _is_filtered(entry) and status is not Status.REJECTED:
+        return Status.UNCHECKED
     return Status.UNCHECKED if status is Status.VERIFIED and not verdict.timing else status
 
 
-def _findings(verdict: Verdict, severities: Severities) -> list[Finding]:
+def _findings(entry: Entry, verdict: Verdict, severities: Severities) -> list[Finding]:
     findings = [_finding(fact.code, fact.message, severities) for fact in verdict.findings]
     causes = {ALL_RULES[fact.code].cause for fact in verdict.findings if fact.code in ALL_RULES}
-    if _status(verdict, severities) is Status.UNCHECKED and causes <= {Cause.KERNEL, Cause.ADVICE}:
+    is_unchecked = _status(entry, verdict, severities) is Status.UNCHECKED
+    is_faultless = causes.isdisjoint((Cause.TASK, Cause.KERNEL, Cause.MACHINE))
+    if is_unchecked and entry.kind is Kind.TASK and verdict.stage is Stage.CHECKED and is_faultless:
+        findings.append(_finding("task_passed", _passed(verdict), severities))
+    elif is_unchecked and causes <= {Cause.KERNEL, Cause.ADVICE}:
         message = f"The run on {verdict.environment.device} ended before all checks and timing were done."
         findings.append(_finding("incomplete", message, severities))
     if verdict.protocol < PROTOCOL:
         message = f"Judged under protocol {verdict.protocol}; the current one is {PROTOCOL}."
         findings.append(_finding("old_protocol", message, severities))
     return findings
+
+
+def _passed(verdict: Verdict) -> str:
+    checks = " ".join(CHECKS.get(check, check) for check in verdict.checks)
+    return f"The task passed on {verdict.environment.device}. {checks}".strip()
 
 
 def _finding(code: str, message: str, severities: Severities) -> Finding:
@@ -150,8 +199,8 @@ def _why_no_job(entry: Entry) -> str:
     return f"It cannot be run without: {', '.join(name for name in needed if not getattr(entry, name))}."
 
 
-def _summary(verdict: Verdict, severities: Severities) -> VerdictSummary:
-    status = _status(verdict, severities)
+def _summary(entry: Entry, verdict: Verdict, severities: Severities) -> VerdictSummary:
+    status = _status(entry, verdict, severities)
     return VerdictSummary(
         platform=verdict.environment.platform,
         device=verdict.environment.device,
@@ -159,7 +208,7 @@ def _summary(verdict: Verdict, severities: Severities) -> VerdictSummary:
         protocol=verdict.protocol,
         ported=verdict.ported,
         speedup=verdict.timing.speedup if verdict.timing and status is Status.VERIFIED else None,
-        findings=tuple(_findings(verdict, severities)),
+        findings=tuple(_findings(entry, verdict, severities)),
         resources=verdict.resources,
     )
 

@@ -5,15 +5,19 @@ from pathlib import Path
 from release.errors import InputError
 from release.sources.containers.amd_tree import AMD_TREE
 from release.sources.containers.base import Container, Rows
+from release.sources.containers.benchmark_trees import BENCHMARK_TREES
 from release.sources.containers.csv_table import CSV
 from release.sources.containers.json_array import JSON_ARRAY, JSON_OBJECTS
 from release.sources.containers.json_lines import JSON_LINES
 from release.sources.containers.parquet import PARQUET
+from release.sources.rocm.container import ROCM_CHECKOUT
 from release.sources.text import open_text
 from release.sources.wording import describe
 
 CONTAINERS = (  # the first that recognises a source reads it
     AMD_TREE,
+    ROCM_CHECKOUT,
+    *BENCHMARK_TREES,
     PARQUET,
     JSON_ARRAY,
     JSON_OBJECTS,

@@ -12,7 +12,7 @@ from release.sources.notes import splice_notes
 from release.sources.prompts import quoted_task
 from release.sources.row import Row
 from validation.codec import digest
-from validation.job import Convention
+from validation.job import Convention, Language
 
 _OPERATORS_IN_NAME = 4
 
@@ -50,10 +50,11 @@ def answered(prompts: list[str], answer: Answer | None, reference: str | None, *
     reference = reference or task.reference
     is_extension = detect_convention(kernel) is Convention.EXTENSION if kernel else task.functional
     convention = Convention.EXTENSION if is_extension else Convention.MODEL
+    dialect = Language.HIP if any("```hip" in prompt for prompt in prompts) else None
     return Entry(
         name=fields.pop("name", None) or default_name(reference, prompts),
         kind=Kind.KERNEL if answer else Kind.TASK,
-        language=detect_language(f"{task.baseline or ''}\n{kernel}", convention) if kernel else None,
+        language=detect_language(f"{task.baseline or ''}\n{kernel}", convention, dialect) if kernel else None,
         convention=convention,
         reference_code=reference,
         functional_code=task.functional,
