@@ -23,7 +23,7 @@ RAY_VARIABLES = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
-    "RAY_raylet_start_wait_time_s": str(real.PATIENCE),
+    "RAY_raylet_start_wait_time_s": "90",
     "RAY_agent_register_timeout_ms": str(real.PATIENCE * 1000),
     "RAY_worker_register_timeout_seconds": str(real.PATIENCE),
     "RAY_health_check_period_ms": "500",
