@@ -75,6 +75,7 @@ def test_what_a_namespace_or_neighbour_could_change_is_built_alone(source, reaso
             'void f() { asm("ld.global.L2::128B.v2.f32 {%0, %1}, [%2+8];" : "=f"(a), "=f"(b) : "l"(p)); }',
             {"f"},
         ),
+        ('void f() { asm("max.f32 %0, %1, 0.0;" : "=f"(y) : "f"(x)); }', {"f"}),
         ("using std::min;", {"min"}),
         ("float4 operator+(float4 a, float4 b) { return a; }", {"operator"}),
         ('void f() { puts("} extern \\"C\\" /*"); char c = \'}\'; int n = 1\'000; } // {', {"f"}),

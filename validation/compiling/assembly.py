@@ -10,7 +10,7 @@ _STATEMENT = re.compile(
 )
 # Operands are arguments, special registers and numbers, so no symbol, label or directive can be spelt.
 _INSTRUCTIONS = re.compile(
-    r"(?:\s*+[a-z]\w*+(?:(?:\.|::)\w++)++(?:%\d++|%%[\w.]++|\d\w*+|[\s,\[\]{}+-])*+;)++\s*", re.ASCII
+    r"(?:\s*+[a-z]\w*+(?:(?:\.|::)\w++)++(?:%\d++|%%[\w.]++|\d[\w.]*+|[\s,\[\]{}+-])*+;)++\s*", re.ASCII
 )
 
 
