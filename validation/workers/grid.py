@@ -1,6 +1,7 @@
 """robust-kbench. The models of all the grid's cases make up one model, and a case's last input picks one."""
 
 import functools
+import inspect
 import itertools
 import json
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ class _Models(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.models = nn.ModuleList(self.kind(**json.loads(each)) for each in self.settings)
+        self.models = nn.ModuleList(_construct(self.kind, each) for each in self.settings)
 
     def forward(self, *arguments: Any, **kernel: Any) -> Any:
         *inputs, settings = arguments
@@ -116,7 +117,7 @@ class GridTask(Task):
     def _upstream(self, module: ModuleType, case: Case, inputs: list[Any]) -> Tensor:
         """The output's gradient is an input like any other: drawn anew, guarded and stressed."""
         if case not in self._outputs:
-            output = module.Model.kind(**json.loads(case.model))(*inputs)
+            output = _construct(module.Model.kind, case.model)(*inputs)
             self._outputs[case] = output.shape, output.dtype
         shape, dtype = self._outputs[case]
         return torch.randn(shape, dtype=dtype)
@@ -134,6 +135,13 @@ def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -
         task.source.AutogradFunction.backward_fn = kernel
         kernel = task.source.AutogradFunction.apply
     return Loaded(task.Model, lambda model: functools.partial(model, fn=kernel))
+
+
+def _construct(kind: type, settings: str) -> Any:
+    """mnist_pool's configuration has a setting that its model does not take."""
+    options, parameters = json.loads(settings), inspect.signature(kind).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return kind(**{name: value for name, value in options.items() if takes_any or name in parameters})
 
 
 def _direction(job: Job) -> str:

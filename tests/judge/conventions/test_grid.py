@@ -45,7 +45,7 @@ def get_inputs(rows, width):
 """
 CONFIG = {
     "single_input_configs": [{"rows": 2}],
-    "single_init_configs": [{"gain": 2.0}],
+    "single_init_configs": [{"gain": 2.0, "not_taken": 1}],
     "single_shared_configs": [{"width": 8}],
     "multi_input_configs": [{"rows": 2}, {"rows": 3}],
     "multi_init_configs": [{"gain": 2.0}, {"gain": 0.5}],
