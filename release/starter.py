@@ -19,7 +19,7 @@ from release.sources.own_release import copy_evidence, release_in
 from release.sources.pairing import grouped, tasks_for
 from release.sources.parts import Part, parts_of
 from release.sources.subset_names import slug, subset_names, unused
-from release.sources.survey import Survey, survey
+from release.sources.survey import Survey, is_paper, survey
 from release.sources.text import unicode_fault
 from release.sources.wording import listing
 from release.text import printable
@@ -67,6 +67,8 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     file = folder / RECIPE_FILE
     if os.path.lexists(file):
         raise InputError("already exists; edit it, or remove it to start again", file=file)
+    papers = [source for source in sources if is_paper(source)]
+    sources = [source for source in sources if source not in papers] or sources
     sources = [Path(str(pinned(address))) if (address := hub_address(each)) else each for each in sources]
     parts = {source: parts_of(source, source.name) for source in sources}
     releases = {source: release for source in parts if (release := _release(parts[source]))}
@@ -79,7 +81,7 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     known = [source for source, found in surveys.items() if found.format is not GENERIC]
     groups = grouped(known) + [[source] for source in surveys if source not in known]
     groups.sort(key=lambda group: sources.index(group[0]))
-    remarks = []
+    remarks = [f"{paper}: Passed over, as it is not data." for paper in papers if paper not in sources]
     for group, name in zip(groups, subset_names([group[0] for group in groups], names), strict=True):
         found, tasks = surveys[group[0]], tasks_for(group[0], known) if group[0] in known else None
         text += _subset(name, [_written(folder, each) for each in group], found)

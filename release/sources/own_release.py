@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from release.entry import REJECTED_SPLIT, Entry, Origin
 from release.errors import InputError
@@ -24,7 +25,7 @@ _MEASURED = (
     *("speedup", "speedup_low", "speedup_high", "kernel_ms", "baseline_ms", "baseline", "device", "ported"),
     *("launch_bound", "own_kernel_share", "coverage", "verdicts", "evidence_key"),
 )
-_UNMEASURED = {name: Entry.__dataclass_fields__[name].default for name in _MEASURED}
+_UNMEASURED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for name in _MEASURED}
 
 
 def release_in(folder: Path) -> Release | None:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from release.errors import InputError
 from release.sources.archives import is_tar, unpacked
-from release.sources.containers import is_tree, tree_names
+from release.sources.containers import is_tree, read_rows, tree_names
 from release.sources.folders import check_inside, glob, in_order, is_companion, split_glob
 from release.sources.hub import downloaded, hub_address, pinned
 from release.sources.own_release import release_in
@@ -62,12 +62,19 @@ def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
     with root.naming_errors():
         members = glob(folder, pattern) if pattern else [folder]
         parts = [part for path in members for part in _expand(root.below(path), folder)]
+    if len(parts) > 1:  # writers leave shards without rows; and a stray file shows before any work is done
+        parts = [part for part in parts if part.path.is_dir() or _has_rows(part)]
     if not parts and pattern:
         raise InputError("matches no data file", file=shown)
     if not parts:
         kind = "is a folder" if local.is_dir() else "is an archive"
         raise InputError(f"{kind} that holds no data file, and is none of: {tree_names()}", file=shown)
     return parts
+
+
+def _has_rows(part: Part) -> bool:
+    with part.naming_errors(), closing(read_rows(part.path)) as rows:
+        return next(rows, None) is not None
 
 
 def _expand(part: Part, root: Path) -> Iterator[Part]:

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from release.errors import InputError
 from release.sources.containers import read_rows
 from release.sources.detection import UnknownLayout, detect_format
+from release.sources.folders import is_companion
 from release.sources.formats.base import Format
 from release.sources.formats.generic import GENERIC, PARSERS
 from release.sources.parts import Part
@@ -61,6 +64,15 @@ def survey(parts: list[Part]) -> Survey:
             with unknown[0].naming_errors():
                 detect_format(unknown[0].path, {})  # names the file that is unlike the others
     return Survey(formats[0] if len(set(formats)) == 1 else None, guesses, tuple(unplaced))
+
+
+def is_paper(source: Path) -> bool:
+    """Such as the LICENSE that a shell's `*` brings along. Data under such a name is still data."""
+    if not (source.is_file() and is_companion(source.name)):
+        return False
+    with suppress(InputError):
+        return not survey([Part(source, source.name, source)]).is_usable
+    return True
 
 
 def _format(part: Part) -> Format:

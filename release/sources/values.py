@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from typing import Any
 
 from release.entry import REJECTED_SPLIT
@@ -13,7 +14,10 @@ from release.sources.wording import describe
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Thousands are told from decimals where both marks appear.
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
 _LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
+_WIDE = re.compile(r"[\uff01-\uff5e\xa0\u202f]")
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "0.0"), False
 )
@@ -57,9 +61,11 @@ def keyword(value: Any) -> str | None:
 def number(value: Any) -> float | None:
     if type(value) is float:
         return value
-    spelled = str(value).strip().lower()
+    spelled = _folded(value)
     if spelled in _NO_VALUE:
         return None
+    if match := _THOUSANDS.fullmatch(spelled):
+        return float(spelled.replace(match[1], "").replace(",", "."))
     if not (match := _NUMBER.fullmatch(spelled)):
         raise ValueError(f"expected a number, found {describe(value)}")
     if GROUPED.fullmatch(match[1]) and not isinstance(value, DecimalComma):
@@ -88,7 +94,7 @@ def flag(value: Any) -> bool | None:
 
 
 def level(value: Any) -> str | None:
-    match = _LEVEL.fullmatch(str(value).strip().lower())
+    match = _LEVEL.fullmatch(_folded(value))
     return f"L{match[1]}" if match else None
 
 
@@ -102,6 +108,16 @@ def split(value: Any) -> str | None:
     if name in ("all", REJECTED_SPLIT):
         raise ValueError(f"the split name {name!r} is reserved; rename it, or drop this field in the recipe")
     return name
+
+
+def _folded(value: Any) -> str:
+    """Full-width digits and no-break spaces become plain ones; a raised digit is no digit."""
+    spelled = str(value).strip().lower()
+    return (
+        spelled
+        if spelled.isascii()
+        else _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelled)
+    )
 
 
 def paragraphs(*parts: str | None) -> str | None:

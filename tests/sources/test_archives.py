@@ -114,6 +114,7 @@ def test_folders_and_globs_read_their_data_files_in_order(tmp_path):
     ]
     for name in [*reversed(shards), ".cache/x.parquet"]:
         write(tmp_path / "set", as_parquet([pair()]), name)
+    write(tmp_path / "set", as_parquet([]), "data/part-3.parquet")
     for name in ("README.md", "LICENSE", "data/LICENSE-MIT.txt", "dataset_info.json", "load.py"):
         write(tmp_path / "set", "a,b\n1,2\n", name)
     for source, prefix, count in [("set", "set/", 4), ("set/*", "", 4), ("set/**/*.parquet", "", 3)]:

@@ -99,3 +99,10 @@ def test_subsets_are_named_after_what_says_most():
         "hf://datasets/lab/Kernels@main/data": "kernels",
     }
     assert subset_names([Path(path) for path in names]) == list(names.values())
+
+
+def test_init_passes_over_a_licence_but_not_over_data_with_an_odd_name(tmp_path, caplog):
+    sources = [write(tmp_path, "Free, as is.\n", "LICENSE"), write(tmp_path, lines(pair()), "run.log")]
+    recipe = load_recipe(write_recipe(tmp_path / "v1", sources, None).parent)
+    assert [subset.name for subset in recipe.subsets] == ["run"]
+    assert "LICENSE: Passed over" in caplog.text

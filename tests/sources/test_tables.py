@@ -51,6 +51,12 @@ def test_a_comma_that_nothing_explains_is_not_guessed(tmp_path):
         list(read_source(write(tmp_path, text), strict=True))
 
 
+@pytest.mark.parametrize("spelled", ["1,234.5", "1.234,5", "1\xa0234,5", "\uff11234.5"])
+def test_a_number_that_has_one_reading_is_read(tmp_path, spelled):
+    [entry] = read_source(write(tmp_path, as_csv([pair(name="a\0", score_default=spelled)])))
+    assert entry.claimed_speedup == 1234.5
+
+
 def test_huge_cells_one_column_and_json_in_cells(tmp_path):
     huge = TRITON + "# a, b; c\n" * 100_000
     assert next(read_source(write(tmp_path, as_csv([pair(custom_code=huge)])))).kernel_code == huge
@@ -77,13 +83,14 @@ def test_a_broken_record_is_set_aside_with_its_text_and_line(tmp_path, line, cau
     ("content", "cause"),
     [
         (CLEAN[:-30], "row 2: the file ends inside a quoted cell"),
+        (f"// exported, today\n{json.dumps(ROWS, indent=1)}", "starts with '// exported"),
         (CLEAN[:-4], "row 2: .*truncated"),
         (CLEAN.replace("level", "name"), "two columns called 'name'"),
         (as_parquet(ROWS)[:-9], "truncated"),
         (as_parquet(ROWS)[:20] + as_parquet(ROWS)[-400:], "Parquet that cannot be read"),
         (as_parquet(pa.table([[1], [2]], names=["a", "a"])), "two columns called 'a'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_table_that_cannot_be_trusted_stops_the_read(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):

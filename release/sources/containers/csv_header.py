@@ -12,9 +12,10 @@ from release.sources.text import open_text
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 2**18, 50
-_LONGEST_NAME = 100
+_LONGEST_NAME, _MOST_WORDS = 100, 5
 _NOT_A_NAME = re.compile(r"[\x00-\x1f{}]")
 _LETTER = re.compile(r"[^\W\d_]")
+_JSON_BELOW_A_REMARK = re.compile(r"\s*(?:(?:#|//|```).*\n)+\s*[\[{]")
 _ONE_COLUMN = re.compile(r'\s*"?[^\W\d][\w .-]*"?\n+"')
 
 
@@ -29,7 +30,9 @@ def find_header(path: Path) -> Header | None:
     csv.field_size_limit(max(csv.field_size_limit(), ROW_LIMIT))
     with open_text(path) as stream:
         sample = stream.read(_SAMPLE_CHARACTERS)
-    if "\0" in sample[:1000]:
+    if "\0" in sample.lstrip().partition("\n")[0]:
+        return None
+    if _JSON_BELOW_A_REMARK.match(sample):
         return None
     if _ONE_COLUMN.match(sample):
         line, names = _records(sample, ",")[0]
@@ -76,4 +79,6 @@ def _are_names(cells: list[str]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
     if len(names) < 2 or any(len(name) > _LONGEST_NAME or _NOT_A_NAME.search(name) for name in names):
         return False
-    return 2 * sum(_LETTER.search(name) is not None for name in names) > len(names)
+    return 2 * sum(bool(_LETTER.search(name)) and name.count(" ") < _MOST_WORDS for name in names) > len(
+        names
+    )

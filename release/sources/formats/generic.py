@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from release.entry import DEFAULT_SPLIT, Entry, Grounding, Kind
+from release.entry import Entry, Grounding, Kind
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.languages import detect_convention, detect_language
@@ -47,8 +47,9 @@ def _build(row: Row) -> Iterator[Entry]:
     found = {name: value for name, parse in PARSERS.items() if (value := row.take(name, parse)) is not None}
     if not found.keys() & _REQUIRED:
         raise row.fault(next(filter(row.has, _REQUIRED), _REQUIRED[0]), "is missing or empty")
-    name = found.get("source_id") or digest([found.get(name) for name in _REQUIRED])[:12]
-    entry = Entry(kind=Kind.TASK, **{"name": name, "split": DEFAULT_SPLIT} | found)
+    if "name" not in found:
+        found["name"] = found.get("source_id") or digest([found.get(name) for name in _REQUIRED])[:12]
+    entry = Entry(kind=Kind.TASK, **found)
     if entry.question and not (entry.kernel_code or entry.reference_code):
         row.require("answer", values.text)
         yield replace(entry, kind=Kind.QA, grounding=_grounding(row))
