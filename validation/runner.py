@@ -9,7 +9,8 @@ from typing import Protocol
 
 from validation.backlog import Backlog
 from validation.evidence import EvidenceStore, Origin
-from validation.job import Job
+from validation.job import Convention, Job
+from validation.ranks.procedure import environment_for
 from validation.settings import Device, Settings, SetupError, Shard
 from validation.sites import Site, open_site
 from validation.targets.agenda import Agenda
@@ -69,7 +70,7 @@ def run(
             needs_compiling = targets.add(job, store.origins, again)
             if not_run:
                 reused += job.key in store and not needs_compiling
-            elif again or not _is_settled(store.origins(job.key), site, settings):
+            elif again or not _is_settled(job, store.origins(job.key), site, settings):
                 backlog.add(job)
             else:
                 reused += not needs_compiling
@@ -89,12 +90,17 @@ def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:
             yield job
 
 
-def _is_settled(origins: list[Origin], site: Site, settings: Settings) -> bool:
+def _is_settled(job: Job, origins: list[Origin], site: Site, settings: Settings) -> bool:
     # A CPU cannot add to what a GPU has shown, so it runs such jobs only when told to.
     on_a_gpu = any(origin.environment.platform is Platform.GPU for origin in origins)
     if not site.on_gpu and on_a_gpu and settings.device is Device.AUTO:
         return True
-    return any(each.protocol == PROTOCOL and each.environment in site.environments for each in origins)
+    current = [origin.environment for origin in origins if origin.protocol == PROTOCOL]
+    if current and job.convention is Convention.RANKS:
+        return any(
+            environment_for(job, usual, site.gpus_for_one_job) in current for usual in site.environments
+        )
+    return any(environment in site.environments for environment in current)
 
 
 def _ignore(text: str) -> None:

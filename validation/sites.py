@@ -5,6 +5,7 @@ import importlib.util
 from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
+from validation import gpus
 from validation.backlog import Backlog
 from validation.scheduler import Scheduler
 from validation.settings import Settings, SetupError
@@ -21,6 +22,8 @@ class Site(Protocol):
     def on_gpu(self) -> bool: ...
     @property
     def environments(self) -> Collection[Environment]: ...
+    @property
+    def gpus_for_one_job(self) -> int: ...
     def judge(self, backlog: Backlog, record: Callable[[Verdict], None]) -> None: ...
     def target(self, arch: str) -> AnyTarget: ...
 
@@ -38,6 +41,10 @@ class _ThisMachine:
     def environments(self) -> Collection[Environment]:
         return (self._workshop.environment,)
 
+    @property
+    def gpus_for_one_job(self) -> int:
+        return len(gpus.choose(self._workshop.machine, self._settings.workers)) if self.on_gpu else 0
+
     def judge(self, backlog: Backlog, record: Callable[[Verdict], None]) -> None:
         Scheduler(self._workshop, record).run(backlog.groups(self._workshop.workers))
 
@@ -52,7 +59,7 @@ def open_site(settings: Settings, note: Callable[[str], None]) -> Iterator[Site]
             yield _ThisMachine(workshop, settings)
         return
     if not importlib.util.find_spec("ray"):
-        raise SetupError("--ray needs Ray, which is not installed: pip install 'kernel-release[ray]'")
+        raise SetupError("--ray needs Ray, which is not installed: pip install ray")
     from validation.cluster.connection import connected
     from validation.cluster.site import Cluster
 

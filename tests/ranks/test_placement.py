@@ -52,3 +52,9 @@ def test_a_call_lasts_as_long_as_its_slowest_rank():
     assert slowest(calls).lap.milliseconds == 7.0
     with pytest.raises(Stop, match="impossible_time"):
         slowest([*calls, Call(())])
+
+
+def test_a_gloo_verdict_settles_a_job_only_where_there_are_too_few_gpus(workshop):
+    on_gpu = with_gpus(workshop, 1).benches[0].environment
+    assert procedure.environment_for(job("bare"), on_gpu, 1) == workshop.environment
+    assert procedure.environment_for(job("bare"), on_gpu, 2) == on_gpu

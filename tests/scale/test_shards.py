@@ -57,7 +57,7 @@ def test_options_that_cannot_work_say_why(tmp_path):
     for arguments, cause in (
         (("build", folder, "--out", tmp_path / "out", "--shard", "0/2"), "a release is built whole"),
         (("validate", folder, "--write-jobs", tmp_path / "jobs", "--shard", "0/2"), "runs nothing"),
-        (("check", folder / "a.jsonl", "--ray", "auto"), "kernel-release[ray]"),
+        (("check", folder / "a.jsonl", "--ray", "auto"), "pip install ray"),
     ):
         refused = run(*arguments, before="sys.modules['ray'] = None")
         assert refused.returncode == 2 and cause in refused.stderr

@@ -29,6 +29,7 @@ class Cluster:
             raise SetupError(f"--ray {settings.ray}: no node of the cluster can run kernels")
         self._posts = running_posts(self._nodes, settings.workers)
         self.on_gpu = self._posts[0].on_gpu
+        self.gpus_for_one_job = int(self.on_gpu)  # a slot has one
         if settings.device is Device.GPU and not self.on_gpu:
             raise SetupError("--device gpu: the cluster has no usable GPU; use --device cpu or --device none")
         self.environments = {post.node.abilities.environment for post in self._posts}

@@ -36,6 +36,18 @@ def judge_ranks(workshop: Workshop, job: Job) -> Verdict:
     return _on_gloo(workshop, job, problem)
 
 
+def environment_for(job: Job, usual: Environment, gpus: int) -> Environment:
+    """The one that its verdict will carry, on a machine with this many GPUs to give it."""
+    try:
+        return usual if gpus >= Problem.of(job).world_size else _on_cpu(usual)
+    except Stop:
+        return usual
+
+
+def _on_cpu(usual: Environment) -> Environment:
+    return Environment(Platform.CPU, "cpu", None, usual.torch, usual.triton, None)
+
+
 def _on_nccl(benches: Sequence[Bench], job: Job, problem: Problem) -> Verdict:
     first = benches[0]
     variables = {name: ",".join(bench.variables[name] for bench in benches) for name in first.variables}
@@ -48,7 +60,7 @@ def _on_nccl(benches: Sequence[Bench], job: Job, problem: Problem) -> Verdict:
 
 def _on_gloo(workshop: Workshop, job: Job, problem: Problem) -> Verdict:
     bench = workshop.benches[0]
-    cpu = Environment(Platform.CPU, "cpu", None, bench.environment.torch, bench.environment.triton, None)
+    cpu = _on_cpu(bench.environment)
     with _starting:
         server = workshop.server(interpret=True)
 
