@@ -87,7 +87,7 @@ BAD_PATHS = ["../x", "/x", "x/../..", "x//y", "x\\y", ".", "x/", "x[1]"]
         (HEAD + subset(sources=[]), "subsets[1].sources", "is empty"),
         (HEAD + subset(sources=["a\0"]), "subsets[1].sources[1]", "not allowed"),
         (HEAD + subset(sources=["a", "./a"]), "subsets[1].sources", "listed twice"),
-        (HEAD + subset(format="kernelbench"), "subsets[1].format", "did you mean 'kernelbench-pairs'"),
+        (HEAD + subset(format="kernelbench-pair"), "subsets[1].format", "did you mean 'kernelbench-pairs'"),
         (HEAD + subset(baseline="compile"), "subsets[1].baseline", "did you mean 'torch.compile'"),
         (HEAD + subset("a", 'fields = { refcode = "x" }'), "subsets[1].fields.refcode", "mean 'ref_code'"),
         (HEAD + subset("a", 'fields.meta.operation = "x"'), "subsets[1].fields.meta", "dots in quotes"),

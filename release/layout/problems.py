@@ -8,8 +8,9 @@ import pyarrow.parquet as pq
 
 from release.entry import Entry
 from release.errors import InputError
-from release.sources.formats.parallel_kernelbench import INPUTS_FILE, PROBLEM_FILE, Problem, is_stem
+from release.sources.formats.parallel_kernelbench import is_stem
 from validation.job import Convention
+from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE, Problem
 
 PROBLEMS_FOLDER = "problems"
 
@@ -24,10 +25,10 @@ class ProblemFiles:
         if entry.convention is not Convention.RANKS or not entry.reference_code:
             return
         files, stem = {file.path: file.content for file in entry.task_files}, entry.source_id or ""
-        if PROBLEM_FILE not in files or INPUTS_FILE not in files or not is_stem(stem):
+        if PROBLEM_FILE not in files or INPUT_FILE not in files or not is_stem(stem):
             return
         problem = Problem(**json.loads(files[PROBLEM_FILE]))
-        texts = {f"reference/{stem}.py": entry.reference_code, INPUTS_FILE: files[INPUTS_FILE]}
+        texts = {f"reference/{stem}.py": entry.reference_code, INPUT_FILE: files[INPUT_FILE]}
         clashes = [path for path, text in texts.items() if self._texts.setdefault(path, text) != text]
         if clashes or self._problems.setdefault(stem, problem) != problem:
             cause = (
@@ -48,7 +49,7 @@ class ProblemFiles:
                 "stem": stem,
                 "reference_code": self._texts[f"reference/{stem}.py"],
                 "reference_path": f"reference/{stem}.py",
-                "input_tensor_spec_path": INPUTS_FILE,
+                "input_tensor_spec_path": INPUT_FILE,
                 "world_size": problem.world_size,
                 "default_m": problem.m,
                 "default_n": problem.n,

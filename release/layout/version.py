@@ -39,10 +39,13 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
             _write_subset(folder, subset, entries_of(subset), evidence) for subset in recipe.subsets
         )
         evidence.write(folder / EVIDENCE_FOLDER / "verdicts.jsonl")
+    with Database(
+        [folder / file for subset in subsets for split in subset.splits for file in split.files]
+    ) as database:
+        statistics = statistics_of(database, recipe.version)
     for subset in subsets:
-        with Database([folder / file for split in subset.splits for file in split.files]) as database:
-            statistics = statistics_of(database, subset.name, recipe.version)
-        _write_record("statistics", statistics, folder / subset.path / f"{subset.name}_statistics.json")
+        file = folder / subset.path / f"{subset.name}_statistics.json"
+        _write_record("statistics", statistics[subset.name], file)
     manifest = Manifest(
         GENERATOR,
         RELEASE_FORMAT,

@@ -28,6 +28,7 @@ def merged(records: Iterable[Entry], tree: Callable[[], Iterable[Entry]]) -> Ite
     index = _Index(tree())
     tasks: dict[str, Entry] = {}
     inline: set[tuple[str, str]] = set()
+    waiting: dict[str, list[Entry]] = {}  # records without a kernel, which the tree may supply
     for _, group in groupby(records, key=lambda entry: (entry.source, entry.source_row)):
         row = list(group)
         if row[0].kind is not Kind.KERNEL or (name := index.task_of(row)) is None:
@@ -39,14 +40,19 @@ def merged(records: Iterable[Entry], tree: Callable[[], Iterable[Entry]]) -> Ite
                 inline.add((name, variant))
                 again = note("also_shipped", f"The same variant is {' and '.join(places)}.")
                 yield replace(entry, findings=(*entry.findings, again))
-            elif entry.kernel_code or not index.variants[name]:
+            elif entry.kernel_code:
                 yield entry
+            else:
+                waiting.setdefault(name, []).append(entry)
     for entry in tree():
         name = _task_name(entry)
         if name not in tasks:
             yield entry
         elif entry.kernel_code and (name, _fingerprint(entry.kernel_code)) not in inline:
-            yield _under(tasks[name], entry)
+            stand_ins = waiting.get(name)
+            yield _under(stand_ins.pop(0) if stand_ins else tasks[name], entry)
+    for entries in waiting.values():
+        yield from entries
 
 
 def shares_a_task(records: Iterable[Entry], tree: Iterable[Entry]) -> bool:

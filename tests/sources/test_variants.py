@@ -57,3 +57,11 @@ def test_a_tree_reads_the_archive_in_it_and_merges_too(tmp_path):
     assert [entry.reference_code for entry in read_source(tmp_path / "v0.1")] == [MODULE, MODULE, None, None]
     records(tmp_path)
     assert [entry.kernel_code for entry in read_source(tmp_path)] == [A, B, C, D]
+
+
+def test_a_record_that_the_archive_has_no_variant_for_is_not_lost(tmp_path):
+    archive(tmp_path)
+    full = record(name="7_Model", answer_code=[item(A), item(B)])
+    write(tmp_path, lines(record(name="7_Model", answer_code=[]), full), "v0.1/records.json")
+    empty = [entry for entry in read_source(tmp_path / "v0.1") if entry.kernel_code is None]
+    assert [(entry.source_row, codes(entry)) for entry in empty] == [(1, ["no_kernel"])]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from release.entry import Entry, Kind
@@ -14,22 +14,7 @@ from release.sources.notes import task_missing
 from release.sources.row import Row
 from release.sources.wording import describe
 from validation.job import Convention, SourceFile
-
-INPUTS_FILE = "utils/input_output_tensors.py"
-PROBLEM_FILE = "problem.json"
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """The defaults are those of the published table."""
-
-    problem_id: int
-    world_size: int = 8
-    m: int = 1024
-    n: int = 1024
-    dtype: str = "bfloat16"
-    trials: int = 5
-
+from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE, Problem
 
 _COLUMNS = {"world_size": "world_size", "m": "default_m", "n": "default_n", "trials": "default_trials"}
 
@@ -53,7 +38,7 @@ def _build(row: Row) -> Iterator[Entry]:
     problem = Problem(
         row.require("problem_id", _count), **{name: value for name, value in stated.items() if value}
     )
-    for name, usual in (("reference_path", f"reference/{stem}.py"), ("input_tensor_spec_path", INPUTS_FILE)):
+    for name, usual in (("reference_path", f"reference/{stem}.py"), ("input_tensor_spec_path", INPUT_FILE)):
         if row.take(name, values.label, keep=True) == usual:
             row.take(name, values.label)
     yield Entry(

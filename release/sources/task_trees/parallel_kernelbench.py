@@ -9,10 +9,11 @@ from typing import Self
 from release.entry import Entry, Kind
 from release.sources.containers.benchmark_trees import has_problems, problem_rows
 from release.sources.containers.tree_files import checked_content
-from release.sources.formats.parallel_kernelbench import INPUTS_FILE, PARALLEL_KERNELBENCH
+from release.sources.formats.parallel_kernelbench import PARALLEL_KERNELBENCH
 from release.sources.row import MalformedRow, Row
 from release.sources.task_trees.base import TaskTree
 from validation.job import Convention, SourceFile
+from validation.ranks.problem import INPUT_FILE
 
 
 class ParallelKernelBench(TaskTree):
@@ -20,7 +21,7 @@ class ParallelKernelBench(TaskTree):
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._inputs = SourceFile(INPUTS_FILE, checked_content(root / INPUTS_FILE, root))
+        self._inputs = SourceFile(INPUT_FILE, checked_content(root / INPUT_FILE, root))
 
     @classmethod
     def at(cls, folder: Path) -> Self | None:
