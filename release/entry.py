@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from validation.findings import Severity
 from validation.job import Baseline, Convention, Language, SourceFile
@@ -68,7 +69,7 @@ class VerdictSummary:
     resources: tuple[KernelResources, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)  # without slots, for `changed`
 class Entry:
     """Builders fill in what a source says; the pipeline adds identity and evidence."""
 
@@ -134,3 +135,12 @@ class Entry:
     source_id: str | None = None
     extra: str | None = None  # the row's unmapped fields, as JSON text
     release_version: str = ""
+
+
+def changed(entry: Entry, **fields: Any) -> Entry:
+    """`dataclasses.replace` without setting all sixty fields one by one, for steps that every row takes."""
+    if not fields.keys() <= vars(entry).keys():
+        raise TypeError(f"Entry has no field {min(fields.keys() - vars(entry).keys())!r}")
+    copy = object.__new__(Entry)
+    object.__setattr__(copy, "__dict__", vars(entry) | fields)
+    return copy

@@ -5,7 +5,14 @@ from typing import TypedDict
 
 from release.entry import Entry, Kind, Origin
 from release.levels import infer_level, pytorch_reference
-from release.operators import canonical_name, family_of, infer_operators, kernel_operators, named_operators
+from release.operators import (
+    canonical_name,
+    family_of,
+    infer_operators,
+    kernel_operators,
+    named_operators,
+    named_routines,
+)
 
 Operators = tuple[str, ...]
 
@@ -48,8 +55,7 @@ class Labeller:
         if reference := pytorch_reference(entry):
             return self._once(entry.task_id, infer_operators, reference) or named_operators(entry.name)
         if entry.kind is Kind.QA:
-            file = entry.grounding.file if entry.grounding else None
-            return _first_named(entry.name, file, entry.question) or kernel_operators(entry.answer or "")
+            return _of_question(entry)
         if task := entry.reference_code or entry.baseline_code:
             in_code = self._once(entry.task_id, kernel_operators, task)
         else:
@@ -60,6 +66,14 @@ class Labeller:
         if (found := self._by_hash.get(content_hash)) is None:
             found = self._by_hash[content_hash] = infer(code)
         return found
+
+
+def _of_question(entry: Entry) -> Operators:
+    """In a question about a library only its routines count, as `mean` or `max` is likelier a plain word."""
+    if not entry.grounding:
+        return _first_named(entry.name, entry.question) or kernel_operators(entry.answer or "")
+    texts = entry.name, entry.grounding.file or "", (entry.question or "")[:_OPENING]
+    return next(filter(None, map(named_routines, texts)), ())
 
 
 def _first_named(*texts: str | None) -> Operators:

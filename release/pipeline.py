@@ -3,13 +3,12 @@
 Each pass reads the sources again, so no corpus is ever held in memory.
 """
 
-import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from release.entry import Entry
+from release.entry import Entry, changed
 from release.errors import InputError
 from release.filters import Filter
 from release.identity import identify
@@ -141,7 +140,7 @@ class Pipeline:
         tally = self._tallies[part.name if part else ""] = Tally()
         for entry, job in self._read(part):
             evidence = self._evidence(job.key) if job else None
-            entry = dataclasses.replace(entry, **self._labeller.labels(entry))
+            entry = changed(entry, **self._labeller.labels(entry))
             final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
             tally.add(final)
             yield final, job, evidence.verdicts if evidence else ()

@@ -29,8 +29,6 @@ def ground(
         for each in differing:
             say(one_line(f"{each.id[:12]}  {each.name}  {each.file or ''}: {each.difference}"))
         hashed = sum(each.hashed for each in results)
-        say(
-            f"Checked {len(results)} entries, {hashed} of them by the hash of their lines: {len(differing)} differ."
-        )
+        say(f"Checked {len(results)} entries, {hashed} by the hash of their lines: {len(differing)} differ.")
     if differing:
         raise Exit(CHECK_FAILED)

@@ -1,5 +1,6 @@
 """A subset's statistics, computed from the Parquet files that were written."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,41 +63,56 @@ class Statistics:
     qa: tuple[Questions, ...]
 
 
-def statistics_of(database: Database, subset: str, version: str) -> Statistics:
-    def histogram(expression: str) -> dict[str, int]:
-        values = f"SELECT {expression} AS value FROM entries WHERE subset = ?"
-        counts = (
-            f"SELECT value, count(*) FROM ({values}) WHERE value IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"
+_TOTALS = """
+    SELECT subset, count(*), count(DISTINCT task_id), count(DISTINCT kernel_id), count(*) FILTER (ported)
+    FROM entries GROUP BY 1
+"""
+_HISTOGRAMS = {
+    "splits": "split",
+    "level_origins": "level_origin",
+    "languages": "language",
+    "findings": "unnest(list_distinct([finding.code FOR finding IN findings]))",
+    "operators": "unnest(list_distinct(operators))",
+    "operator_families": "unnest(list_distinct(operator_families))",
+    "operator_origins": "operators_origin",
+}
+
+
+def statistics_of(database: Database, version: str) -> dict[str, Statistics]:
+    """For each subset. Each query serves all of them."""
+    histograms = {name: _histogram(database, expression) for name, expression in _HISTOGRAMS.items()}
+    statuses = _histogram(database, "status")
+    levels, speedups, qa = (_audit(database, name) for name in ("levels", "speedups", "qa"))
+    return {
+        subset: Statistics(
+            subset=subset,
+            release_version=version,
+            rows=rows,
+            unique_tasks=tasks,
+            unique_kernels=kernels,
+            ported_rows=ported,
+            levels={row["level"]: row["rows"] for row in levels[subset]},
+            task_levels={row["level"]: row["unique_tasks"] for row in levels[subset]},
+            statuses={status.value: 0 for status in Status} | statuses[subset],
+            speedups=tuple(Speedups(**row) for row in speedups[subset]),
+            qa=tuple(Questions(**row) for row in qa[subset]),
+            **{name: histogram[subset] for name, histogram in histograms.items()},
         )
-        return dict(database.query(counts, subset).rows)
+        for subset, rows, tasks, kernels, ported in database.query(_TOTALS).rows
+    }
 
-    def audit(name: str) -> list[dict[str, Any]]:
-        return [row for row in database.query(named_audit(name).sql).records() if row.pop("subset") == subset]
 
-    totals = database.query(
-        "SELECT count(*), count(DISTINCT task_id), count(DISTINCT kernel_id), count(*) FILTER (ported) "
-        "FROM entries WHERE subset = ?",
-        subset,
-    )
-    [(rows, tasks, kernels, ported)] = totals.rows
-    levels = audit("levels")
-    return Statistics(
-        subset=subset,
-        release_version=version,
-        rows=rows,
-        unique_tasks=tasks,
-        unique_kernels=kernels,
-        ported_rows=ported,
-        splits=histogram("split"),
-        levels={row["level"]: row["rows"] for row in levels},
-        task_levels={row["level"]: row["unique_tasks"] for row in levels},
-        level_origins=histogram("level_origin"),
-        statuses={status.value: 0 for status in Status} | histogram("status"),
-        languages=histogram("language"),
-        findings=histogram("unnest(list_distinct([finding.code FOR finding IN findings]))"),
-        speedups=tuple(Speedups(**row) for row in audit("speedups")),
-        operators=histogram("unnest(list_distinct(operators))"),
-        operator_families=histogram("unnest(list_distinct(operator_families))"),
-        operator_origins=histogram("operators_origin"),
-        qa=tuple(Questions(**row) for row in audit("qa")),
-    )
+def _histogram(database: Database, expression: str) -> dict[str, dict[str, int]]:
+    values = f"SELECT subset, {expression} AS value FROM entries"
+    sql = f"SELECT *, count(*) FROM ({values}) WHERE value IS NOT NULL GROUP BY ALL ORDER BY 3 DESC, 2"
+    counts: dict[str, dict[str, int]] = defaultdict(dict)
+    for subset, value, count in database.query(sql).rows:
+        counts[subset][value] = count
+    return counts
+
+
+def _audit(database: Database, name: str) -> dict[str, list[dict[str, Any]]]:
+    rows = defaultdict(list)
+    for row in database.query(named_audit(name).sql).records():
+        rows[row.pop("subset")].append(row)
+    return rows

@@ -5,6 +5,7 @@ import re
 from release.operators.names import family_of, known_name
 
 _WORD = re.compile(r"[A-Z]?[a-z]+(?:\d+[a-z]?(?![a-z]))?|[A-Z]+\d*(?![a-z])")
+_LIBRARY_FAMILIES = ("blas1", "blas2", "blas3", "solver")
 _MOST_WORDS = 4  # scaled_dot_product_attention
 _KERNEL_NAME = re.compile(
     r"(?:@triton\.jit\b[^\n]*\s*def|__global__(?:\s*(?:void|static|inline|__launch_bounds__\s*\([^)]*\)))+)\s+(\w+)"
@@ -13,7 +14,7 @@ _PRIMITIVE = re.compile(r"tl\.(?:math\.)?(\w+)\(|\b(?:__)?(exp|log|tanh|erf|sin|
 # In a name or a sentence, these are more often plain words than operators.
 _PLAIN_WORDS = frozenset(
     """t all any where take mode her inner cross normal round log ge le ne eq lt gt dist diff trace repeat
-    stack tile sign solve unique threshold negative absolute inv broadcast diagonal diag""".split()  # noqa: SIM905
+    stack tile sign solve unique threshold negative absolute inv chunk broadcast diagonal diag""".split()  # noqa: SIM905
 )
 
 
@@ -29,6 +30,12 @@ def named_operators(text: str) -> tuple[str, ...]:
                 break
         start = end
     return tuple(dict.fromkeys(found))
+
+
+def named_routines(text: str) -> tuple[str, ...]:
+    """Those of BLAS and LAPACK that stand as words: `gemv` in `rocblas_gemv_kernels.cpp`."""
+    names = map(known_name, re.findall(r"[a-z0-9]+", text.lower()))
+    return tuple(dict.fromkeys(name for name in names if name and family_of(name) in _LIBRARY_FAMILIES))
 
 
 def kernel_operators(code: str) -> tuple[str, ...]:

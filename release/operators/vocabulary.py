@@ -17,7 +17,7 @@ FAMILIES = {
         quantize dequantize""",
     "reduction": """sum mean prod max min argmax argmin std var var_mean norm logsumexp all any median mode
         quantile count_nonzero trace histc bincount dist cdist pairwise_distance cosine_similarity""",
-    "scan_sort": "cumsum cumprod cummax cummin logcumsumexp diff sort argsort topk kthvalue unique",
+    "scan_sort": "scan cumsum cumprod cummax cummin logcumsumexp diff sort argsort topk kthvalue unique",
     "matmul": "matmul linear bilinear addmm addmv addbmm baddbmm einsum tensordot outer inner kron cross",
     "convolution": f"conv conv_transpose {_ranks('conv conv_transpose')} fold unfold",
     "pooling": _ranks(
@@ -33,7 +33,7 @@ FAMILIES = {
     "indexing": """embedding embedding_bag gather scatter scatter_add scatter_reduce index_select index_add
         index_copy index_fill index_put masked_fill masked_select masked_scatter take nonzero one_hot
         searchsorted bucketize""",
-    "layout": """transpose permute cat stack flip roll repeat repeat_interleave tile pad tril triu diag
+    "layout": """transpose permute chunk cat stack flip roll repeat repeat_interleave tile pad tril triu diag
         diagonal diag_embed pixel_shuffle pixel_unshuffle channel_shuffle interpolate grid_sample
         affine_grid""",
     "random": "dropout alpha_dropout bernoulli multinomial normal",

@@ -4,10 +4,7 @@ import re
 from dataclasses import dataclass
 
 from release.entry import Dependency
-from release.operators import family_of
-from release.operators.names import known_name
-
-_LIBRARY_FAMILIES = ("blas1", "blas2", "blas3", "solver")
+from release.operators import named_routines
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,9 +21,7 @@ class Derived:
 
 
 def routine_in(name: str) -> str | None:
-    """The BLAS or LAPACK routine that a name holds as a word: `gemv` in `rocblas_gemv_kernels.cpp`."""
-    known = map(known_name, re.split(r"[^a-z0-9]+", name.lower()))
-    return next((each for each in known if each and family_of(each) in _LIBRARY_FAMILIES), None)
+    return next(iter(named_routines(name)), None)
 
 
 def fenced(code: str) -> str:

@@ -80,7 +80,7 @@ class Implementations:
         helpers = "\n".join(" ".join(helper.signature.split()) + ";" for helper in self._helpers(function))
         macros = [self._macros[word] for word in _words(function.code) if word in self._macros]
         return sections(
-            f"Implement the {what} `{function.name}` of {self._library} ({PurePosixPath(function.file).name}).",
+            f"Implement the {what} `{function.name}` of {self._library} ({_file_name(function)}).",
             function.description,
             routine and f"It is part of the routine `{routine.name}`. {_summary(routine)}",
             sections("Its signature:", fenced(function.signature)),
@@ -120,8 +120,12 @@ def _body(function: Function) -> str:
     return function.code.strip().removeprefix(function.signature).strip()
 
 
+def _file_name(function: Function) -> str:
+    return PurePosixPath(function.file).name
+
+
 def _operator(function: Function) -> str | None:
-    return routine_in(function.name) or routine_in(PurePosixPath(function.file).name)
+    return routine_in(function.name) or routine_in(_file_name(function))
 
 
 def _summary(routine: Routine) -> str:
