@@ -43,7 +43,6 @@ class Emulation(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.refused: str | None = None  # kept, because the row may swallow the exception
-        self._is_available = torch.cuda.is_available
         for name, value in _CONSTANTS.items():
             setattr(torch.cuda, name, _returning(value))
         for name in ("device", "device_of", "_DeviceGuard"):
@@ -59,7 +58,7 @@ class Emulation(TorchFunctionMode):
     @contextlib.contextmanager
     def admitting_cpu(self) -> Iterator[None]:
         """For torch.compile, which would save the state of the GPU that we claim to have."""
-        claim, torch.cuda.is_available = torch.cuda.is_available, self._is_available
+        claim, torch.cuda.is_available = torch.cuda.is_available, _returning(False)
         try:
             with torch.overrides._pop_mode_temporarily():
                 yield
