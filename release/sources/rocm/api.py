@@ -46,7 +46,7 @@ def read_api(header: Source) -> Iterator[Routine | Enumeration]:
             meanings = tuple((" ".join(header.text(each).split()), _meaning(header, each)) for each in values)
             place = header.file, first_line(comment), last_line(declarations[0])
             yield Enumeration(name, documentation.description, meanings, *place)
-        elif functions := [(name, each) for each in declarations if (name := _function_name(header, each))]:
+        elif functions := [(n, each) for each in declarations if (n := _function_name(header, each))]:
             names = tuple(name for name, _ in functions)
             prototype = re.sub(r"\( ", "(", " ".join(header.text(functions[0][1]).split()))
             place = header.file, first_line(comment), last_line(functions[-1][1])

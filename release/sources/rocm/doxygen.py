@@ -69,7 +69,7 @@ def _without_markers(comment: str) -> str:
 
 def _inline(text: str) -> str:
     for pattern, replacement in _INLINE:
-        text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
+        text = re.sub(pattern, replacement, text)
     return text
 
 

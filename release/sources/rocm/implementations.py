@@ -82,7 +82,7 @@ class Implementations:
         return sections(
             f"Implement the {what} `{function.name}` of {self._library} ({_file_name(function)}).",
             function.description,
-            routine and f"It is part of the routine `{routine.name}`. {_summary(routine)}",
+            f"It is part of the routine `{routine.name}`. {_summary(routine)}" if routine else None,
             sections("Its signature:", fenced(function.signature)),
             use
             and sections(
