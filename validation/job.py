@@ -91,4 +91,5 @@ class Job:
     def task_key(self) -> str:
         """Equal for jobs that can share one referee."""
         task = (self.reference_code, self.functional_code, self.task_files, self.entry_point)
-        return digest(self.convention is Convention.GRID_BACKWARD, *task, self.baseline, self.tolerance, self.task_filter)
+        kind = Convention.MODEL if self.convention is Convention.EXTENSION else self.convention
+        return digest(kind, *task, self.baseline, self.tolerance, self.task_filter)
