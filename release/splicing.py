@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from validation.compiling.lexing import LITERAL, Declaration, Unbalanced, shape_of
+from validation.compiling.lexing import LITERAL, Declaration, Unbalanced, closing_brace, shape_of
 
 _NOT_CODE = re.compile(
     rf"//(?:\\\n|[^\n])*|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*|{LITERAL}", re.M
 )
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include\b.*\n?", re.M)
 _BOUNDARY = re.compile(r"[{};]")
-_BRACE = re.compile(r"[{}]")
 _SCOPE = re.compile(r'\s*(?:(?:inline\s+)?namespace\b[^=]*|extern\s*"\s*"\s*)')
 _FUNCTION = re.compile(r"[^=]*?(\w+)\s*\(\)[^=]*")
 
@@ -99,7 +98,7 @@ def _definitions(source: str) -> Iterator[_Definition]:
             lead = position
             continue
         if boundary[0] == "{":
-            position = _after_closing(code, position)
+            position = closing_brace(code, position) + 1
             if head.count("(") > head.count(")") or not (function := _FUNCTION.fullmatch(shape_of(head))):
                 continue  # a type or an initialiser, which goes on to its semicolon
         start = lead + len(head) - len(head.lstrip())
@@ -128,12 +127,3 @@ def _types(head: str, name: str) -> tuple[str, ...]:
     parameters = (each.partition("=")[0].strip() for each in (found[2] if found else "").split(","))
     types = (re.sub(r"\b(?:const|__restrict(?:__)?)\b|(?<=[\s*&])\w+$|\s", "", each) for each in parameters)
     return ("".join(((found and found[1]) or "").split()), *types)
-
-
-def _after_closing(code: str, position: int) -> int:
-    depth = 1
-    for brace in _BRACE.finditer(code, position):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            return brace.end()
-    raise Unbalanced

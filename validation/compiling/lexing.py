@@ -96,7 +96,7 @@ def declarations(code: str) -> Iterator[Declaration]:
         elif _LINKAGE.fullmatch(text):
             scopes.append(scopes[-1])
         else:
-            end = _closing(code, position)
+            end = closing_brace(code, position)
             goes_on = text.count("(") > text.count(")") or not _is_function(shape_of(text))
             body, text, position = body or code[position:end], text + "{}", end + 1
             if goes_on:
@@ -113,7 +113,7 @@ def _is_function(shape: str) -> bool:
     return "(" in shape and ("operator" in shape or not _GOES_ON.search(shape))
 
 
-def _closing(code: str, position: int) -> int:
+def closing_brace(code: str, position: int) -> int:
     depth = 1
     for brace in _BRACE.finditer(code, position):
         depth += 1 if brace[0] == "{" else -1
