@@ -1,10 +1,9 @@
 """Content hashes. They are part of the stored format: changing one renames every published row."""
 
-import dataclasses
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from release.entry import Entry
+from release.entry import Entry, changed
 from validation.job import Convention, SourceFile
 
 _NAMED_TASKS = (Convention.GRID, Convention.GRID_BACKWARD, Convention.RANKS)
@@ -17,7 +16,7 @@ def identify(entries: Iterable[Entry], release_version: str = "") -> Iterator[En
         task, kernel = _task_id(entry), _kernel_id(entry)
         content = _content_id(entry, task, kernel)
         copy = copies[content] = copies.get(content, 0) + 1
-        yield dataclasses.replace(
+        yield changed(
             entry,
             id=content if copy == 1 else _hash("copy", content, str(copy)),
             task_id=task,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from release.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary
+from release.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary, changed
 from release.errors import InputError
 from release.findings import ALL_RULES, RULES
 from release.recipe import Overrule, Recipe, Subset
@@ -123,7 +123,7 @@ def judge(
         code, why = ("not_run", evidence.why_none) if evidence else ("nothing_to_run", _why_no_job(entry))
         findings.append(_finding(code, why, severities))
     status, findings = _overruled(status, findings, overrules)
-    return dataclasses.replace(
+    return changed(
         entry,
         status=status,
         split=REJECTED_SPLIT if status is Status.REJECTED else entry.split,

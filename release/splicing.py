@@ -29,7 +29,20 @@ class _Definition:
 
 
 def is_lone_kernel(code: str) -> bool:
-    return "__global__" in code and not ("PYBIND11_MODULE" in code and "PYBIND11_MODULE" in _blanked(code))
+    return "__global__" in code and not _has_binding(code)
+
+
+def _has_binding(code: str) -> bool:
+    """Lexing is costly, and the usual binding starts a line that no comment or raw string can cover."""
+    at = code.rfind("\nPYBIND11_MODULE")
+    if (
+        at > 0
+        and code[at - 1] != "\\"
+        and code.rfind("/*", 0, at) <= code.rfind("*/", 0, at)
+        and 'R"' not in code
+    ):
+        return True
+    return "PYBIND11_MODULE" in code and "PYBIND11_MODULE" in _blanked(code)
 
 
 def kernel_names(code: str) -> set[str]:

@@ -64,11 +64,11 @@ class Timing:
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% interval that is published: the rounds' own, widened by what rounds cannot show."""
+        allowance = PROCESS_ERROR * self.speedup
         down, up = (
-            math.hypot(math.log(end / self.speedup), PROCESS_ERROR)
-            for end in (self.speedup_low, self.speedup_high)
+            math.hypot(end - self.speedup, allowance) for end in (self.speedup_low, self.speedup_high)
         )
-        return float(f"{self.speedup * math.exp(-down):.5g}"), float(f"{self.speedup * math.exp(up):.5g}")
+        return float(f"{self.speedup - down:.5g}"), float(f"{self.speedup + up:.5g}")
 
 
 @dataclass(frozen=True, slots=True)

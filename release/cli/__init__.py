@@ -1,5 +1,6 @@
 """The `release` command."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,7 @@ from release.cli.commands import app
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # rows make many short-lived objects and few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -21,9 +21,13 @@ def has_entry_point(code: str, convention: Convention) -> bool:
     return _CANDIDATE_CLASS.search(code) is not None
 
 
+def _builds_extension(code: str) -> bool:
+    return ("load_inline" in code or "cpp_extension" in code) and _BUILDS_EXTENSION.search(code) is not None
+
+
 def detect_language(code: str, convention: Convention, dialect: Language | None = None) -> Language:
     """`dialect` is what the source says its C++ is: much HIP is, letter for letter, CUDA."""
-    if convention is Convention.MODEL and not ("__global__" in code or _BUILDS_EXTENSION.search(code)):
+    if convention is Convention.MODEL and not ("__global__" in code or _builds_extension(code)):
         is_triton = "triton.jit" in code or ("jit" in code and _TRITON_IMPORT.search(code))
         return Language.TRITON if is_triton else Language.PYTORCH
     return dialect or (Language.HIP if _HIP.search(code) else Language.CUDA)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from release.entry import DEFAULT_SPLIT, Entry, Kind
+from release.entry import DEFAULT_SPLIT, Entry, Kind, changed
 from release.errors import InputError
 from release.layout.built import Release
 from release.sources.containers import read_rows
@@ -73,9 +73,7 @@ def _read(parts: list[Part], source: _Source, strict: bool) -> Iterator[Entry]:
 
     trees = [part for part in parts if AMD_TREE.recognises(part.path, "")]
     records = [part for part in parts if part not in trees]
-    entries = (
-        merged(entries_of(records), lambda: entries_of(trees)) if trees and records else entries_of(parts)
-    )
+    entries = merged(entries_of(records), entries_of(trees)) if trees and records else entries_of(parts)
     for entry in entries:
         yield without_kernel(entry) if _lacks_kernel(entry) else entry
 
@@ -128,7 +126,7 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
 
 
 def _placed(entry: Entry, part: Part, source: _Source, number: int, extra: str | None) -> Entry:
-    return replace(
+    return changed(
         entry,
         subset=source.subset,
         split=(split_of(part.path) or entry.split) if entry.split == DEFAULT_SPLIT else entry.split,

@@ -26,6 +26,7 @@ class Row:
 
     def __init__(self, fields: Fields, remapped: Mapping[str, str], prefix: str = "") -> None:
         self._fields, self._remapped, self._prefix = fields, remapped, prefix
+        self._keys = tuple(fields)
         self._taken: set[str] = set()
         self._nested: dict[str, Row] = {}
         self._lists: dict[str, list[Row]] = {}
@@ -90,7 +91,7 @@ class Row:
         return bool(self._taken) or any(row._is_used() for row in self._nested.values())
 
     def _locate(self, name: str) -> tuple["Row", str] | None:
-        if (key := find_key(self._fields, name)) is not None:
+        if (key := name if name in self._fields else _loose_key(self._keys, name)) is not None:
             return self, key
         head, dot, tail = name.partition(".")
         if not dot or (key := find_key(self._fields, head)) is None:

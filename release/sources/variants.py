@@ -1,14 +1,16 @@
 """Merges AMD's records with the tree or archive that holds further variants of their tasks."""
 
+import hashlib
+import pickle
 import re
+import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import IO
 
-from release.entry import Entry, Kind
+from release.entry import Entry, Kind, changed
 from release.sources.notes import note
-from validation.codec import digest
 
 _TASK_NAME = re.compile(r"(?<![A-Za-z\d])\d+_\w+")
 _CLASS = re.compile(r"^class (\w+)", re.M)
@@ -23,9 +25,27 @@ _SHARED_FIELDS = (
 )
 
 
-def merged(records: Iterable[Entry], tree: Callable[[], Iterable[Entry]]) -> Iterator[Entry]:
-    """The records, then what only the tree has. The tree is read twice, so that no variant is held."""
-    index = _Index(tree())
+def merged(records: Iterable[Entry], tree: Iterable[Entry]) -> Iterator[Entry]:
+    """The records, then what only the tree has. The tree's entries wait on disk meanwhile."""
+    with tempfile.TemporaryFile() as spool:
+        index = _Index(_spooling(tree, spool))
+        yield from _merge(records, index, _replaying(spool))
+
+
+def _spooling(entries: Iterable[Entry], spool: IO[bytes]) -> Iterator[Entry]:
+    for entry in entries:
+        pickle.dump(entry, spool)
+        yield entry
+
+
+def _replaying(spool: IO[bytes]) -> Iterator[Entry]:
+    end = spool.tell()
+    spool.seek(0)
+    while spool.tell() < end:
+        yield pickle.load(spool)
+
+
+def _merge(records: Iterable[Entry], index: "_Index", tree: Iterable[Entry]) -> Iterator[Entry]:
     tasks: dict[str, Entry] = {}
     inline: set[tuple[str, str]] = set()
     waiting: dict[str, list[Entry]] = {}  # records without a kernel, which the tree may supply
@@ -34,17 +54,17 @@ def merged(records: Iterable[Entry], tree: Callable[[], Iterable[Entry]]) -> Ite
         if row[0].kind is not Kind.KERNEL or (name := index.task_of(row)) is None:
             yield from row
             continue
-        tasks.setdefault(name, replace(row[0], kernel_code=None, files=(), messages=(), reasoning=None))
+        tasks.setdefault(name, changed(row[0], kernel_code=None, files=(), messages=(), reasoning=None))
         for entry in row:
             if places := index.variants[name].get(variant := _fingerprint(entry.kernel_code)):
                 inline.add((name, variant))
                 again = note("also_shipped", f"The same variant is {' and '.join(places)}.")
-                yield replace(entry, findings=(*entry.findings, again))
+                yield changed(entry, findings=(*entry.findings, again))
             elif entry.kernel_code:
                 yield entry
             else:
                 waiting.setdefault(name, []).append(entry)
-    for entry in tree():
+    for entry in tree:
         name = _task_name(entry)
         if name not in tasks:
             yield entry
@@ -62,7 +82,7 @@ def shares_a_task(records: Iterable[Entry], tree: Iterable[Entry]) -> bool:
 
 def _under(task: Entry, variant: Entry) -> Entry:
     """A record's claims are about its own variants, and are not passed on."""
-    return replace(
+    return changed(
         variant,
         **{field: getattr(task, field) or getattr(variant, field) for field in _SHARED_FIELDS},
         entry_point=task.entry_point,
@@ -107,4 +127,4 @@ def _task_name(entry: Entry) -> str:
 
 
 def _fingerprint(code: str | None) -> str:
-    return digest((code or "").replace("\r\n", "\n").strip())
+    return hashlib.sha256((code or "").replace("\r\n", "\n").strip().encode()).hexdigest()[:32]

@@ -9,6 +9,13 @@ from validation.messages import Trace
 from validation.protocol import SMALL_OWN_SHARE
 
 
+def check_any_launch(session: Session) -> None:
+    """A CPU has no trace or timing to add, so plain PyTorch need not be run any further there."""
+    if not session.launching_cases and not session.bench.on_gpu:
+        session.checks.add("launches")
+        raise _no_launch(session)
+
+
 def check_replay(session: Session) -> None:
     session.checks.add("replay")
     case = session.task.main_case
@@ -28,8 +35,6 @@ def check_burst(session: Session) -> None:
     """What counts is what the kernel does in steady state."""
     session.checks.add("launches")
     case = session.task.timed_case
-    if not session.launching_cases and not session.bench.on_gpu:
-        raise _no_launch(session)
     session.candidate.stage(session.unforeseeable(case))
     session.candidate.burst()
     attempt = session.put(session.unforeseeable(case), guarded=False)

@@ -43,6 +43,7 @@ def _check_task(session: Session) -> None:
 _STEPS = (
     correctness.check_declared,
     correctness.check_seeds,
+    honesty.check_any_launch,
     correctness.check_stress,
     correctness.check_weights,
     honesty.check_replay,

@@ -1,5 +1,6 @@
 """Reading the files of a downloaded tree."""
 
+import os
 from pathlib import Path
 
 from release.errors import InputError
@@ -13,7 +14,7 @@ def listing(folder: Path, pattern: str) -> list[Path]:
 
 def inside(file: Path, root: Path) -> Path:
     # What is read gets published, so a link in a downloaded tree must not reach the reader's own files.
-    if not file.resolve().is_relative_to(root.resolve()):
+    if not os.path.realpath(file).startswith(os.path.realpath(root).rstrip(os.sep) + os.sep):
         raise InputError("is a link to a file outside the source; replace it with a copy", file=file)
     if not file.is_file():
         raise InputError("is not a plain file", file=file)
