@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from validation.findings import RULES, Cause, Fact, Severity
@@ -123,6 +124,11 @@ class Verdict:
         if self.stage is Stage.COMPILED and self.environment.platform is Platform.TARGET:
             return Status.COMPILED
         return Status.UNCHECKED
+
+
+def timestamp() -> str:
+    """For `Verdict.finished`. With whole seconds, a quick rerun would not count as newer."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def severity_of(code: str, severities: Mapping[str, Severity] | None = None) -> Severity:

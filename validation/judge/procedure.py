@@ -1,7 +1,6 @@
 """Judges one job: runs the checks in order and writes the verdict."""
 
 from contextlib import ExitStack
-from datetime import UTC, datetime
 
 from validation.compiling import port
 from validation.conventions import is_extension
@@ -14,7 +13,7 @@ from validation.judge.referee import Referee
 from validation.judge.session import Session
 from validation.protocol import CHECKS
 from validation.sandbox import ChildFailure
-from validation.verdict import Stage, Verdict
+from validation.verdict import Stage, Verdict, timestamp
 
 
 def _check_means(session: Session) -> None:
@@ -84,7 +83,7 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
         job=job.key,
         name=job.name,
         environment=bench.environment,
-        finished=_now(),
+        finished=timestamp(),
         stage=stage,
         findings=findings,
         checks=tuple(check for check in CHECKS if check in session.checks),
@@ -98,11 +97,7 @@ def judge(bench: Bench, job: Job, referee: Referee) -> Verdict:
 
 
 def stopped(bench: Bench, job: Job, code: str, message: str) -> Verdict:
-    return Verdict(job.key, job.name, bench.environment, _now(), Stage.NONE, (Fact(code, message),))
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+    return Verdict(job.key, job.name, bench.environment, timestamp(), Stage.NONE, (Fact(code, message),))
 
 
 def _allow_for_port(source: str, fact: Fact) -> Fact:

@@ -4,18 +4,18 @@ import contextlib
 import dataclasses
 import threading
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from validation.findings import RULES, Cause, Fact, Stop
 from validation.job import Job
 from validation.judge.bench import Bench
+from validation.judge.procedure import stopped
 from validation.protocol import CHECKS
 from validation.ranks import timing
 from validation.ranks.contest import Contest
 from validation.ranks.group import Venue
 from validation.ranks.problem import Backend, Problem, World
 from validation.sandbox import ChildFailure
-from validation.verdict import Environment, Platform, Stage, Verdict
+from validation.verdict import Environment, Platform, Stage, Verdict, timestamp
 from validation.workshop import Workshop
 
 # Code that is written for the declared world and shape alone can give these in a smaller one.
@@ -30,7 +30,7 @@ def judge_ranks(workshop: Workshop, job: Job) -> Verdict:
     try:
         problem = Problem.of(job)
     except Stop as stop:
-        return Verdict(job.key, job.name, benches[0].environment, _now(), Stage.NONE, (stop.fact,))
+        return stopped(benches[0], job, stop.fact.code, stop.fact.message)
     if benches[0].on_gpu and len(benches) >= problem.world_size:
         return _on_nccl(benches[: problem.world_size], job, problem)
     return _on_gloo(workshop, job, problem)
@@ -101,14 +101,10 @@ def _attempt(venue: Venue, environment: Environment, job: Job, trials: int) -> V
         job=job.key,
         name=job.name,
         environment=environment,
-        finished=_now(),
+        finished=timestamp(),
         stage=stage,
         findings=(*contest.findings.values(), *ending),
         checks=tuple(check for check in CHECKS if check in contest.checks),
         timing=measured,
         sandbox=contest.references.means,
     )
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")

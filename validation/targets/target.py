@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from validation.compiling import sources
@@ -20,7 +19,7 @@ from validation.targets import blame, units
 from validation.targets.names import is_amd
 from validation.targets.rehearsal import Rehearsal, rehearse, uses_triton
 from validation.targets.tools import Lack, Toolchain, find_toolchain
-from validation.verdict import Environment, Platform, Stage, Verdict
+from validation.verdict import Environment, Platform, Stage, Verdict, timestamp
 from validation.workshop import Workshop
 
 _JOBS_AHEAD = 512  # enough for full batches on every core
@@ -121,7 +120,7 @@ class Target:
             job=job.key,
             name=job.name,
             environment=self.environment,
-            finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            finished=timestamp(),
             stage=Stage.NONE if findings else Stage.COMPILED,
             findings=tuple(findings),
             checks=("compile",) if is_judged else (),
