@@ -7,9 +7,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from release.api import build, check, ground, init, query, run_audit, show, validate, write_jobs
+    from release.api import build, check, ground, init, validate, write_jobs
+    from release.audit.operations import query, run_audit, show
     from release.entry import Entry
-    from release.errors import InputError
+    from release.errors import CheckFailed, InputError
     from release.progress import Progress
     from release.summary import Grounded, Shown, Summary
     from validation.settings import Device, Settings, SetupError, Shard
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
     from validation.verdict import Status, Verdict
 
 __all__ = [
-    "Capability", "Device", "Entry", "Grounded", "InputError", "Progress", "Settings", "SetupError", "Shard",
-    "Shown", "Status", "Summary", "Verdict", "build", "check", "doctor", "ground", "init", "query",
-    "run_audit", "show", "validate", "write_jobs",
+    "Capability", "CheckFailed", "Device", "Entry", "Grounded", "InputError", "Progress", "Settings",
+    "SetupError", "Shard", "Shown", "Status", "Summary", "Verdict", "build", "check", "doctor", "ground",
+    "init", "query", "run_audit", "show", "validate", "write_jobs",
 ]  # fmt: skip
 
 _HOMES = (
@@ -29,6 +30,7 @@ _HOMES = (
     "release.progress",
     "release.summary",
     "release.api",
+    "release.audit.operations",
     "validation.targets.doctor",
 )
 

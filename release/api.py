@@ -4,21 +4,20 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from release.entry import Entry
-from release.errors import InputError
+from release.errors import InputError, Location, file_errors
 from release.filters import Filter
-from release.layout.built import EVIDENCE_FOLDER, open_release
+from release.layout.built import EVIDENCE_FOLDER
 from release.pipeline import Corpus, Pipeline
 from release.progress import Progress
 from release.recipe import load_recipe
-from release.summary import Grounded, Shown, Summary
+from release.summary import Grounded, Summary
 from validation.codec import to_line
 from validation.evidence import EvidenceStore
 from validation.settings import Settings, cache_folder
 
-Location = str | os.PathLike[str]
 Filters = str | Iterable[str]
 
 _DEFAULTS = Settings()
@@ -30,7 +29,7 @@ def init(folder: Location, sources: Iterable[Location], *, license: str | None =
     """Writes a recipe with one subset for each source, and returns its path."""
     from release.starter import write_recipe
 
-    with _file_errors():
+    with file_errors():
         return write_recipe(Path(folder), [Path(source) for source in sources], license)
 
 
@@ -48,7 +47,7 @@ def build(
 
     if settings.shard:
         raise InputError("--shard: a release is built whole; run `release validate` in shards, then build")
-    with _file_errors():
+    with file_errors():
         recipe = load_recipe(Path(folder))
         # The lock comes first: a build that waited for another then sees the evidence that it gathered.
         with (
@@ -100,7 +99,7 @@ def check(
     progress: Progress = _SILENT,
 ) -> Iterator[Entry]:
     """Judges one source now, with evidence kept in the cache folder. The result streams its entries."""
-    with _file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
+    with file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
         if len(store.files()) > _MOST_CACHE_FILES:
             store.compact()
         pipeline = Pipeline(Corpus.of_source(Path(source), strict), store, progress)
@@ -109,43 +108,17 @@ def check(
     return pipeline.entries()
 
 
-def query(out: Location, sql: str) -> Iterator[dict[str, Any]]:
-    """The rows of a DuckDB query on the view `entries` of the newest version."""
-    from release.audit.database import Database
-
-    with _file_errors(), Database(open_release(Path(out)).parquet_files()) as database:
-        yield from database.query(sql).records()
-
-
-def run_audit(out: Location, name: str) -> list[dict[str, Any]]:
-    """The rows of a named audit."""
-    from release.audit.database import named_audit
-
-    return list(query(out, named_audit(name).sql))
-
-
-def show(out: Location, entry: str, *, subset: str | None = None) -> Shown:
-    """The entry with this id, name or start of an id, and the verdicts behind it."""
-    from release.audit.lookup import find_entry
-
-    with _file_errors():
-        release = open_release(Path(out))
-        found = find_entry(release, entry, subset)
-        with EvidenceStore(release.folder / EVIDENCE_FOLDER) as store:
-            return Shown(found, tuple(store.verdicts(found.evidence_key or "")))
-
-
 def ground(out: Location, checkout: Location) -> list[Grounded]:
     """Checks the newest version's QA entries that cite rocBLAS or rocSOLVER against a checkout of it."""
     from release.grounding import check_grounding
 
-    with _file_errors():
+    with file_errors():
         return list(check_grounding(Path(out), Path(checkout)))
 
 
 @contextmanager
 def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Progress) -> Iterator[Pipeline]:
-    with _file_errors():
+    with file_errors():
         recipe = load_recipe(Path(folder))
         with EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store:
             pipeline = Pipeline(Corpus.of_recipe(recipe, strict), store, progress)
@@ -167,13 +140,3 @@ def _replacing(file: Path) -> Iterator[TextIO]:
         draft.replace(file.resolve())
     finally:
         draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _file_errors() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(error.strerror or str(error), file=error.filename) from error

@@ -23,6 +23,12 @@ class Origin(StrEnum):
     INFERRED = "inferred"
 
 
+class Likeness(StrEnum):
+    EXACT = "exact"
+    RENAMED = "renamed"
+    NEAR = "near"
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     code: str
@@ -128,9 +134,16 @@ class Entry:
     qa_kind: str | None = None  # "kernel_impl" or "qa_explanation"
     grounding: Grounding | None = None
 
+    # Curation
+    duplicate_of: str | None = None
+    duplicate_kind: Likeness | None = None
+    cluster_id: str | None = None
+    withheld: bool = False
+
     # Provenance
     license: str | None = None
     source: str = ""  # the file, free of local paths
+    source_revision: str | None = None
     source_row: int = 0  # from 1
     source_id: str | None = None
     extra: str | None = None  # the row's unmapped fields, as JSON text

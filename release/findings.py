@@ -19,6 +19,15 @@ RULES = {
     "not_run": Rule(Cause.UNSUPPORTED, "There is no evidence about it yet."),
     "incomplete": Rule(Cause.UNSUPPORTED, "Its run ended early, with no finding that the recipe rejects."),
     "overruled": Rule(Cause.ADVICE, "The recipe overrules the judge, for the reason given."),
+    "duplicate": Rule(Cause.ADVICE, "It is a copy of the entry named in `duplicate_of`."),
+    "contaminated": Rule(
+        Cause.ADVICE, "Its task is, or resembles, a task of one of the recipe's benchmarks."
+    ),
+    "bridges_splits": Rule(Cause.ADVICE, "It is new, and resembles tasks in two different splits."),
+    "secret": Rule(Cause.ADVICE, "It holds what looks like a key, token or password."),
+    "personal_path": Rule(Cause.ADVICE, "It holds a path in someone's home folder."),
+    "redacted": Rule(Cause.ADVICE, "Some of its text was replaced before it was judged and published."),
+    "license_not_allowed": Rule(Cause.ADVICE, "Its licence is not among those that the recipe allows."),
     "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
 }
 

@@ -19,6 +19,7 @@ from release.progress import Progress
 from release.recipe import Recipe, Subset
 from release.sources import read_source, read_subset
 from release.summary import Summary, Tally, counts_of
+from release.withholding import published_form
 from validation.evidence import EvidenceStore
 from validation.job import Job
 from validation.settings import Device, Settings, Shard
@@ -142,8 +143,9 @@ class Pipeline:
             evidence = self._evidence(job.key) if job else None
             entry = changed(entry, **self._labeller.labels(entry))
             final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
+            final = published_form(final)
             tally.add(final)
-            yield final, job, evidence.verdicts if evidence else ()
+            yield final, job, evidence.verdicts if evidence and not final.withheld else ()
 
     def _evidence(self, key: str) -> Evidence:
         verdicts = per_device(self.store.verdicts(key))

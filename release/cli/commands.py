@@ -9,9 +9,15 @@ from typer import Argument, Option
 
 import release
 from release.cli import options as opt
+from release.cli.audit import audit
+from release.cli.diff import diff
 from release.cli.doctor import doctor
 from release.cli.exits import CHECK_FAILED, exit_codes
+from release.cli.export import export
 from release.cli.ground import ground
+from release.cli.publish import publish
+from release.cli.report import report
+from release.cli.verify import verify
 from release.errors import InputError
 
 app = typer.Typer(
@@ -139,29 +145,6 @@ def check(
 
 @app.command()
 @exit_codes()
-def audit(
-    out: opt.Built,
-    names: Annotated[
-        list[str] | None, Argument(metavar="[AUDIT]...", help="By default, all of them.")
-    ] = None,
-    sql: Annotated[str | None, Option(metavar="QUERY", help="A DuckDB query on the view `entries`.")] = None,
-    as_json: opt.Json = False,
-) -> None:
-    """Print named audits of a release, or the result of a query."""
-    from release.audit.database import named_audit, named_audits
-    from release.cli.reports import print_rows
-
-    if sql is not None:
-        if names:
-            raise InputError("give named audits or --sql, not both")
-        print_rows(release.query(out, sql), as_json)
-        return
-    for chosen in [named_audit(name) for name in names or named_audits()]:
-        print_rows(release.run_audit(out, chosen.name), as_json, chosen)
-
-
-@app.command()
-@exit_codes()
 def show(
     out: opt.Built,
     entry: Annotated[str, Argument(metavar="ENTRY", help="A name, an id or the start of an id.")],
@@ -174,5 +157,5 @@ def show(
     print_shown(release.show(out, entry, subset=subset), as_json)
 
 
-app.command()(ground)
-app.command()(doctor)
+for command in (audit, verify, diff, report, export, publish, ground, doctor):
+    app.command()(command)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from release.errors import InputError
+from release.errors import CheckFailed, InputError
 from release.text import printable
 from validation.settings import SetupError
 
@@ -24,6 +24,9 @@ def exit_codes() -> Iterator[None]:
     except KeyboardInterrupt:
         print("Interrupted. The verdicts reached so far are kept.", file=sys.stderr)
         sys.exit(INTERRUPTED)
+    except CheckFailed as failure:
+        print(f"failed: {printable(str(failure))}", file=sys.stderr)
+        sys.exit(CHECK_FAILED)
     except (InputError, SetupError, OSError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -8,6 +8,7 @@ from release.errors import InputError
 from release.layout.built import open_release, version_folders, version_order
 from release.layout.documents import write_documents
 from release.layout.ownership import keep_foreign, refuse_foreign
+from release.layout.published import refuse_change
 from release.layout.staging import staged
 from release.layout.version import EntriesOf, write_version
 from release.progress import Progress
@@ -24,6 +25,7 @@ def writing(out: Path, recipe: Recipe, progress: Progress) -> Iterator[Callable[
 
         def write(entries_of: EntriesOf) -> None:
             built = write_version(stage.folder / recipe.version, recipe, entries_of)
+            refuse_change(out, built)
             order = version_order(recipe.version)
             newer = [folder for folder in version_folders(out) if version_order(folder.name) > order]
             write_documents(open_release(newer[-1]) if newer else built, stage.folder)

@@ -22,6 +22,7 @@ from release.layout.problems import ProblemFiles
 from release.layout.samples import Sampler
 from release.layout.statistics import statistics_of
 from release.layout.used_evidence import UsedEvidence
+from release.pictures.charts import CHARTS_FOLDER, write_charts
 from release.recipe import Recipe, Subset
 from release.schemas import check
 from release.shapes import plain
@@ -43,6 +44,7 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
         [folder / file for subset in subsets for split in subset.splits for file in split.files]
     ) as database:
         statistics = statistics_of(database, recipe.version)
+        write_charts(database, folder / CHARTS_FOLDER)
     for subset in subsets:
         file = folder / subset.path / f"{subset.name}_statistics.json"
         _write_record("statistics", statistics[subset.name], file)

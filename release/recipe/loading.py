@@ -7,8 +7,10 @@ from typing import Any
 from release.errors import InputError
 from release.recipe.consistency import check_consistency
 from release.recipe.model import RECIPE_FILE, RECIPE_FORMAT, Overrule, Recipe, Subset
+from release.recipe.sections import Benchmark, Duplicates, Gates, ResponsibleAI, Screening
 from release.recipe.shape import check_shape
 from release.sources.text import read_text
+from validation.codec import from_json
 from validation.findings import Severity
 from validation.job import Baseline, TaskFilter, Tolerance
 from validation.verdict import Status
@@ -51,10 +53,18 @@ def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
         title=table.get("title") or f"GPU kernels {table['version']}",
         description=table.get("description", ""),
         license=_license(table),
+        license_link=table.get("license_link"),
         citation=table.get("citation"),
+        repository=table.get("repository"),
         primary_device=validation.get("primary_device"),
         severities={code: Severity(severity) for code, severity in table.get("severities", {}).items()},
         overrules=tuple(_overrule(overrule) for overrule in table.get("overrules", ())),
+        duplicates=from_json(Duplicates, table.get("duplicates", {})),
+        benchmarks=tuple(from_json(Benchmark, benchmark) for benchmark in table.get("benchmarks", ())),
+        splits=table.get("splits", {}),
+        screening=from_json(Screening, table.get("screening", {})),
+        gates=from_json(Gates, table.get("gates", {})),
+        responsible_ai=from_json(ResponsibleAI, table.get("responsible_ai", {})),
         subsets=tuple(_subset(defaults | subset) for subset in table["subsets"]),
     )
 
@@ -67,6 +77,8 @@ def _subset(table: dict[str, Any]) -> Subset:
         description=table.get("description", ""),
         license=_license(table),
         sources=tuple(Path(source) for source in table["sources"]),
+        origin=table.get("origin"),
+        revision=table.get("revision"),
         from_subset=table.get("from_subset"),
         format=table.get("format"),
         fields=table.get("fields", {}),

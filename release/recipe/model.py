@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from release.recipe.sections import Benchmark, Duplicates, Gates, ResponsibleAI, Screening
 from release.sources.hub import hub_address
 from validation.codec import to_json
 from validation.findings import Severity
@@ -34,6 +35,8 @@ class Subset:
     description: str = ""
     license: str | None = None
     sources: tuple[Path, ...]  # relative to the recipe's folder, absolute, or an address on the Hub
+    origin: str | None = None  # where the sources were published
+    revision: str | None = None
     from_subset: str | None = None  # of a source that is a release
     format: str | None = None  # None: detected file by file
     fields: Mapping[str, str] = field(default_factory=dict)  # the format's name -> the source's name
@@ -51,10 +54,18 @@ class Recipe:
     title: str
     description: str = ""
     license: str | None = None
+    license_link: str | None = None
     citation: str | None = None
+    repository: str | None = None
     primary_device: str | None = None
     severities: Mapping[str, Severity] = field(default_factory=dict)
     overrules: tuple[Overrule, ...] = ()
+    duplicates: Duplicates = field(default_factory=Duplicates)
+    benchmarks: tuple[Benchmark, ...] = ()
+    splits: Mapping[str, float] = field(default_factory=dict)  # each one's share; the rest is `train`
+    screening: Screening = field(default_factory=Screening)
+    gates: Gates = field(default_factory=Gates)
+    responsible_ai: ResponsibleAI = field(default_factory=ResponsibleAI)
     subsets: tuple[Subset, ...]
 
     @property
@@ -78,10 +89,18 @@ class Recipe:
                 "title": self.title,
                 "description": self.description,
                 "license": self.license,
+                "license_link": self.license_link,
                 "citation": self.citation,
-                "validation": _without_nulls({"primary_device": self.primary_device}),
+                "repository": self.repository,
+                "validation": {"primary_device": self.primary_device},
                 "severities": {code: severity.value for code, severity in sorted(self.severities.items())},
-                "overrules": [_without_nulls(to_json(overrule)) for overrule in self.overrules],
+                "overrules": to_json(self.overrules),
+                "duplicates": to_json(self.duplicates),
+                "benchmarks": [self._public_benchmark(benchmark) for benchmark in self.benchmarks],
+                "splits": dict(self.splits),
+                "screening": to_json(replace(self.screening, anonymous=())),
+                "gates": to_json(self.gates),
+                "responsible_ai": to_json(self.responsible_ai),
                 "subsets": [self._public_subset(subset) for subset in self.subsets],
             }
         )
@@ -90,9 +109,18 @@ class Recipe:
         sources = [self.source_name(source) for source in subset.sources]
         public = {**to_json(subset), "sources": sources, "fields": dict(subset.fields)}
         public["tasks"] = subset.tasks and self.source_name(subset.tasks)
-        public["task_filter"] = subset.task_filter and _without_nulls(to_json(subset.task_filter))
-        return _without_nulls(public)
+        return public
+
+    def _public_benchmark(self, benchmark: Benchmark) -> dict[str, Any]:
+        sources = [self.source_name(Path(source)) for source in benchmark.sources]
+        return {**to_json(benchmark), "sources": sources}
 
 
 def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in table.items() if value is not None}
+    return {key: _pruned(value) for key, value in table.items() if value is not None}
+
+
+def _pruned(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_pruned(item) for item in value]
+    return _without_nulls(value) if isinstance(value, dict) else value

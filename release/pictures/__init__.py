@@ -1,0 +1,1 @@
+"""Pictures of a release: charts for the card, and one HTML page."""
