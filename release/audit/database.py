@@ -10,7 +10,15 @@ from typing import Any, Self
 from release.errors import InputError
 
 # The audits read these, and releases that were built before they existed lack them.
-_LATER_COLUMNS = {"level_origin": "NULL::TEXT", "operator_families": "[]::TEXT[]"}
+_LATER_COLUMNS = {
+    "level_origin": "NULL::TEXT",
+    "operator_families": "[]::TEXT[]",
+    "duplicate_of": "NULL::TEXT",
+    "duplicate_kind": "NULL::TEXT",
+    "cluster_id": "NULL::TEXT",
+    "withheld": "false",
+    "source_revision": "NULL::TEXT",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +68,7 @@ class Database:
                 "SET enable_progress_bar = false; SET python_enable_replacements = false"
             )
             entries = self._connection.read_parquet(patterns, hive_partitioning=False)
+            self.columns = tuple(entries.columns)  # those that the files have
             absent = [
                 f"{value} AS {name}" for name, value in _LATER_COLUMNS.items() if name not in entries.columns
             ]

@@ -7,7 +7,8 @@ from typing import Any
 import yaml
 
 from release.layout.columns import card_features
-from release.layout.manifest import Manifest, SubsetFiles
+from release.layout.edition import Edition
+from release.layout.manifest import SubsetFiles
 from validation.codec import digest
 
 # The Hub refuses a card whose licence it does not know; `other` is always accepted.
@@ -16,54 +17,82 @@ _HUB_LICENSES = re.compile(
     r"|lgpl-(2\.1|3\.0)|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-sa)?-3\.0|odc-by|odbl|pddl|openrail|unknown"
     r"|cdla-(sharing-1\.0|permissive-[12]\.0)"
 )
+PREVIEW_SPLIT = "preview"
+
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 
 
-def card_header(manifest: Manifest) -> str:
-    configs = [_config(manifest, subset) for subset in manifest.subsets]
+def card_header(edition: Edition) -> str:
+    manifest = edition.manifest
+    configs = [_config(edition, subset) for subset in manifest.subsets]
     configs[0]["default"] = True
+    rows = sum(split.rows for subset in manifest.subsets for split in subset.splits)
     header = {
         "pretty_name": manifest.recipe["title"],
-        **_license(manifest.recipe.get("license")),
+        **_license(edition),
         "task_categories": ["text-generation"],
         "tags": ["code", "gpu-kernels"],
+        **({} if edition.preview else {"size_categories": [size_category(rows)]}),
         "configs": configs,
-        "dataset_info": [_info(manifest, subset) for subset in manifest.subsets],
+        "dataset_info": [dataset_info(edition, subset) for subset in manifest.subsets],
     }
     return yaml.dump(header, Dumper=_OneLineDumper, sort_keys=False, width=float("inf")).strip()
 
 
-def _license(name: str | None) -> dict[str, str]:
-    if not name or _HUB_LICENSES.fullmatch(name.lower()):
-        return {"license": (name or "unknown").lower()}
-    slug = re.sub(r"[^a-z0-9.]+", "-", name.lower()).strip("-") or "other"
-    return {"license": "other", "license_name": slug, "license_link": "LICENSES_AND_PROVENANCE.md"}
+def size_category(rows: int) -> str:
+    return _SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]
 
 
-def _config(manifest: Manifest, subset: SubsetFiles) -> dict[str, Any]:
-    files = {file for split in subset.splits for file in split.files}
+def data_files(edition: Edition, subset: SubsetFiles) -> list[dict[str, Any]]:
+    """Always exact paths: left to itself, `datasets` takes statistics and samples for the train split."""
+    return [
+        {"split": split, "path": [glob.escape(f"{edition.manifest.version}/{file}") for file in files]}
+        for split, files in _splits(edition, subset).items()
+    ]
+
+
+def dataset_info(edition: Edition, subset: SubsetFiles) -> dict[str, Any]:
+    features = [feature for feature in card_features() if feature["name"] in edition.columns]
+    if edition.preview:
+        return {"config_name": subset.name, "features": features}
     return {
         "config_name": subset.name,
-        # `datasets` caches a local folder by its card, and would go on serving the rows of an earlier build.
-        "description": f"content {digest([file for file in manifest.files if file.path in files])}",
-        "data_files": [
-            {"split": split.name, "path": [glob.escape(f"{manifest.version}/{file}") for file in split.files]}
-            for split in subset.splits
-        ],
-    }
-
-
-def _info(manifest: Manifest, subset: SubsetFiles) -> dict[str, Any]:
-    sizes = {file.path: file.bytes for file in manifest.files}
-    return {
-        "config_name": subset.name,
-        "features": card_features(),
+        "features": features,
         "splits": [
             {"name": split.name, "num_bytes": split.arrow_bytes, "num_examples": split.rows}
             for split in subset.splits
         ],
-        "download_size": sum(sizes[file] for split in subset.splits for file in split.files),
+        "download_size": sum(file.bytes for file in edition.manifest.files if file.path in subset.shards),
         "dataset_size": sum(split.arrow_bytes for split in subset.splits),
     }
+
+
+def _license(edition: Edition) -> dict[str, str]:
+    recipe = edition.manifest.recipe
+    name = recipe.get("license", "unknown").lower()
+    if _HUB_LICENSES.fullmatch(name):
+        return {"license": name}
+    return {
+        "license": "other",
+        "license_name": re.sub(r"[^a-z0-9.]+", "-", name).strip("-") or "other",
+        "license_link": recipe.get("license_link") or edition.link("LICENSES_AND_PROVENANCE.md", "blob"),
+    }
+
+
+def _config(edition: Edition, subset: SubsetFiles) -> dict[str, Any]:
+    paths = {file for files in _splits(edition, subset).values() for file in files}
+    return {
+        "config_name": subset.name,
+        # `datasets` caches a local folder by its card, and would go on serving the rows of an earlier build.
+        "description": f"content {digest([file for file in edition.manifest.files if file.path in paths])}",
+        "data_files": data_files(edition, subset),
+    }
+
+
+def _splits(edition: Edition, subset: SubsetFiles) -> dict[str, tuple[str, ...]]:
+    if edition.preview:
+        return {PREVIEW_SPLIT: (subset.samples_file,)}
+    return {split.name: split.files for split in subset.splits}
 
 
 class _OneLineDumper(yaml.SafeDumper):

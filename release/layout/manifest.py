@@ -8,6 +8,7 @@ from pathlib import Path
 from validation.verdict import Environment
 
 MANIFEST = "manifest.json"
+SAMPLES = "sample_entries.json"
 GENERATOR = "kernel-release"
 RELEASE_FORMAT = 1
 
@@ -32,6 +33,18 @@ class SubsetFiles:
     name: str
     path: str
     splits: tuple[SplitFiles, ...]
+
+    @property
+    def shards(self) -> list[str]:
+        return [file for split in self.splits for file in split.files]
+
+    @property
+    def statistics_file(self) -> str:
+        return f"{self.path}/{self.name}_statistics.json"
+
+    @property
+    def samples_file(self) -> str:
+        return f"{self.path}/{SAMPLES}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -130,7 +130,7 @@ def test_the_card_counts_and_its_snippet_runs(mixed, monkeypatch, tmp_path):
     card = (mixed / "README.md").read_text()
     assert "12 rows: 6 unique tasks and 9 unique kernels" in card
     assert "on a GPU: 5, of which 1 are HIP" in card
-    monkeypatch.chdir(mixed.parent)
+    monkeypatch.chdir(mixed)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path)
     exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], scope := {})
     assert len(scope["rows"]) == 8

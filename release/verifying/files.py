@@ -1,0 +1,38 @@
+"""A version's files against its manifest."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from release.layout.built import Release
+from release.layout.manifest import MANIFEST, FileHash
+from release.verifying.difference import Difference
+
+
+def check_files(release: Release) -> Iterator[Difference]:
+    listed = {file.path for file in release.manifest.files}
+    for file in release.manifest.files:
+        if fault := _fault(release.folder / file.path, file):
+            yield Difference(file.path, fault)
+    for path in sorted(release.folder.rglob("*")):
+        name = path.relative_to(release.folder).as_posix()
+        if name not in listed and name != MANIFEST and not path.is_dir() and not _is_litter(name):
+            yield Difference(name, "is not in the manifest")
+
+
+def _fault(path: Path, listed: FileHash) -> str | None:
+    try:
+        if not path.is_file():
+            return "is missing"
+        if (size := path.stat().st_size) != listed.bytes:
+            return f"has {size} bytes, and the manifest says {listed.bytes}"
+        with path.open("rb") as file:
+            is_same = hashlib.file_digest(file, "sha256").hexdigest() == listed.sha256
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    return None if is_same else "differs from its SHA-256 in the manifest"
+
+
+def _is_litter(name: str) -> bool:
+    """What git, a download or a file browser leaves. A hidden shard is not: DuckDB's patterns find it."""
+    return any(part.startswith(".") for part in PurePosixPath(name).parts) and not name.endswith(".parquet")
