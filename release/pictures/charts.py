@@ -1,9 +1,29 @@
+"""The table of charts. Every figure in them is queried from the Parquet files."""
+
 from pathlib import Path
 
 from release.audit.database import Database
+from release.pictures.bars import levels_chart, operators_chart
+from release.pictures.claims import claims_chart
+from release.pictures.speedups import speedups_chart
+from release.pictures.svg import Chart
 
 CHARTS_FOLDER = "charts"
 
+_CHARTS = {
+    "levels": levels_chart,
+    "speedups": speedups_chart,
+    "operators": operators_chart,
+    "claims": claims_chart,
+}
+
+
+def charts_of(database: Database) -> dict[str, Chart]:
+    """By name, without those that have no data."""
+    return {name: chart for name, draw in _CHARTS.items() if (chart := draw(database))}
+
 
 def write_charts(database: Database, folder: Path) -> None:
-    pass
+    for name, chart in charts_of(database).items():
+        folder.mkdir(exist_ok=True)
+        (folder / f"{name}.svg").write_bytes(chart.svg.encode())
