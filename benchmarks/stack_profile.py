@@ -11,12 +11,13 @@ from pathlib import Path
 from types import FrameType
 from unittest import mock
 
-from validation.judge.lease import Lease
+from validation.judge.lease import Turn
 
 _INTERVAL_SECONDS = 0.05
 _BUILDS = {"_plan": "header surveys", "_build_batch": "batches", "_build_alone": "lone builds"}
 _DETOURS = {
-    "exclusive": "waiting for the whole GPU",
+    "timing": "waiting for checks to leave the GPU",
+    "_wait": "waiting for other timings",
     "_share": "waiting for a share of the GPU",
     "reserve": "waiting for GPU memory",
     "_await_compile": "Triton compiles",
@@ -45,7 +46,7 @@ class Profile:
 
     def show(self, kernels: int) -> None:
         share, each = self.exclusive_seconds / self.seconds, self.exclusive_seconds / kernels
-        print(f"  GPU held for timing: {share:.0%} of the run, {each:.3f} s a kernel")
+        print(f"  GPU held by one job for its readings: {share:.0%} of the run, {each:.3f} s a kernel")
         print(f"  nothing to judge (start-up, builds): {self.idle_milliseconds / 1e3 / self.seconds:.0%}")
         for title, spent in (("compilers'", self.building), ("judges'", self.judging)):
             parts = [f"{name} {total / 1e3 / kernels:.2f}" for name, total in spent.most_common()]
@@ -55,11 +56,11 @@ class Profile:
 
 @contextlib.contextmanager
 def profiled() -> Iterator[Profile]:
-    profile, over, exclusive = Profile(), threading.Event(), Lease.exclusive
+    profile, over, alone = Profile(), threading.Event(), Turn.alone
 
     @contextlib.contextmanager
-    def timed_exclusive(lease: Lease) -> Iterator[None]:
-        with exclusive(lease):
+    def timed_alone(turn: Turn) -> Iterator[None]:
+        with alone(turn):
             since = time.monotonic()
             try:
                 yield
@@ -75,7 +76,7 @@ def profiled() -> Iterator[Profile]:
     sampler, started, ticks = threading.Thread(target=keep_sampling), time.monotonic(), _machine_ticks()
     sampler.start()
     try:
-        with mock.patch.object(Lease, "exclusive", timed_exclusive):
+        with mock.patch.object(Turn, "alone", timed_alone):
             yield profile
     finally:
         profile.seconds = time.monotonic() - started

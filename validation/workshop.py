@@ -11,7 +11,7 @@ from typing import Self
 from validation import gpus
 from validation.compiling.builder import Builder
 from validation.judge.bench import Bench
-from validation.judge.lease import MemoryBudget
+from validation.judge.memory import MemoryBudget
 from validation.machine import Machine, probe
 from validation.messages import Mode
 from validation.sandbox import ChildFailure, Forkserver

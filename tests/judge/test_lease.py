@@ -1,11 +1,15 @@
 """A thread is known to be blocked once it waits on the condition, so nothing here depends on a sleep."""
 
+import contextlib
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from validation.judge import lease as lease_module
-from validation.judge.lease import Lease, MemoryBudget
+from validation.judge.lease import Lease
+from validation.judge.memory import MemoryBudget
 
 PATIENCE = 60
 
@@ -68,6 +72,10 @@ def assert_inside_then_leave(holders, expected):
         (["shared", "exclusive"], [True, False]),
         (["exclusive", "shared"], [True, False]),
         (["exclusive", "exclusive"], [True, False]),
+        (["timing", "timing"], [True, True]),
+        (["shared", "timing"], [True, False]),
+        (["timing", "shared"], [True, False]),
+        (["timing", "exclusive"], [True, False]),
         (["shared", "exclusive", "shared"], [True, False, False]),  # checks cannot starve a timing
     ],
 )
@@ -80,6 +88,41 @@ def test_waiting_timings_run_back_to_back(lease):
     first.leave()
     assert second.inside.wait(PATIENCE)
     assert_inside_then_leave([second, check], [True, False])
+
+
+def test_short_checks_go_on_only_while_a_long_one_holds_a_timing_up(lease):
+    slow, timing = Holder(lease.shared(is_long=True)), Holder(lease.exclusive())
+    another_slow, quick = Holder(lease.shared(is_long=True)), Holder(lease.shared())
+    assert (another_slow.inside.is_set(), quick.inside.is_set()) == (False, True)
+    slow.leave()
+    late = Holder(lease.shared())
+    assert_inside_then_leave([quick, timing, late, another_slow], [True, False, False, False])
+
+
+def test_nothing_else_is_on_the_gpu_during_a_reading(lease):
+    active, readings = set(), []
+
+    @contextlib.contextmanager
+    def working():
+        active.add(threading.get_ident())
+        time.sleep(0)  # lets the other threads in, if the lease does
+        yield
+        active.remove(threading.get_ident())
+
+    def job(number):
+        for _ in range(20):
+            with lease.shared(is_long=number % 2), working():
+                pass
+            with lease.timing() as turn:
+                for _ in range(number):
+                    with working():
+                        pass
+                    with turn.alone(), working():
+                        readings.append(len(active))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(job, range(6), timeout=PATIENCE))
+    assert readings == [1] * 20 * sum(range(6))
 
 
 def test_a_timing_keeps_the_whole_gpu_through_its_own_shares(lease):

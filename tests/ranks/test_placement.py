@@ -8,7 +8,7 @@ import pytest
 
 from tests.ranks.problems import job
 from validation.findings import Stop
-from validation.judge.lease import Lease
+from validation.judge.lease import Lease, Use
 from validation.messages import Lap, Mode
 from validation.ranks import procedure
 from validation.ranks.problem import Call
@@ -43,7 +43,7 @@ def test_enough_gpus_mean_nccl_under_all_their_leases(workshop, monkeypatch):
     assert procedure.judge_ranks(machine, job("bare", m=1024)) == (
         "2 ranks on nccl at 1024x64 bfloat16",
         {"CUDA_VISIBLE_DEVICES": "4,5"},
-        ["exclusive", "exclusive", None],
+        [Use.READING, Use.READING, None],
     )
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from validation.compiling.builder import Builder
 from validation.job import Job
-from validation.judge.lease import Lease, MemoryBudget
+from validation.judge.lease import Lease
+from validation.judge.memory import MemoryBudget
 from validation.messages import Mode
 from validation.sandbox import Forkserver
 from validation.settings import Settings

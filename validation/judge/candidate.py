@@ -47,9 +47,9 @@ class Candidate:
 
     def instantiate(self, setup: Setup, dtype: str | None = None) -> list[Slot]:
         """Makes a new model, in a new process if the last one has gone."""
-        if self._child is None:
+        if is_new := self._child is None:
             self._start()
-        slots = self._ask("instantiate", setup=to_json(setup), dtype=dtype)
+        slots = self._ask("instantiate", is_long=is_new, setup=to_json(setup), dtype=dtype)
         return [self._decode(Slot, slot) for slot in (slots if isinstance(slots, list) else [slots])]
 
     def set_weights(self, weights: Weights) -> None:
@@ -120,10 +120,10 @@ class Candidate:
         self.sandbox = self._child.means
         self._ask("load")
 
-    def _ask(self, method: str, **arguments: Any) -> Any:
+    def _ask(self, method: str, *, is_long: bool = False, **arguments: Any) -> Any:
         assert self._child
         try:
-            with self._bench.lease.shared():
+            with self._bench.lease.shared(is_long=is_long):
                 self._child.send({"method": method, "arguments": arguments}, self.timeout)
                 return self._await_result(self._child)
         except ChildFailure as failure:

@@ -68,7 +68,7 @@ class Referee:
         return from_json(Fact, fault) if fault else None
 
     def compile_baseline(self) -> None:
-        self._ask("compile_baseline", timeout=_COMPILE_SECONDS)
+        self._ask("compile_baseline", is_long=True, timeout=_COMPILE_SECONDS)
 
     def lap(self, *, queued: bool, compiled: bool) -> Lap:
         return from_json(Lap, self._ask("lap", queued=queued, compiled=compiled))
@@ -94,17 +94,19 @@ class Referee:
         )
         self.sandbox = self._child.means
         try:
-            self._summary = from_json(TaskSummary, self._ask("examine"))
+            self._summary = from_json(TaskSummary, self._ask("examine", is_long=True))
         except Stop as stop:
             self._summary = None if RULES[stop.fact.code].cause is Cause.MACHINE else stop
             raise
         return self._summary
 
-    def _ask(self, method: str, *, timeout: float | None = None, **arguments: Any) -> Any:
+    def _ask(
+        self, method: str, *, is_long: bool = False, timeout: float | None = None, **arguments: Any
+    ) -> Any:
         if self._child is None:
             raise Stop("machine_fault", "the referee has gone")
         try:
-            with self._bench.lease.shared():
+            with self._bench.lease.shared(is_long=is_long):
                 limit = timeout or _CALLS_PER_REQUEST * self._bench.settings.timeout
                 return self._child.ask(method, timeout=limit, **arguments)
         except ChildFailure as failure:

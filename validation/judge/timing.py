@@ -1,6 +1,7 @@
 """Kernel and baseline take turns, alone on the GPU, on new values every round."""
 
 import time
+from contextlib import AbstractContextManager, nullcontext
 
 from validation.findings import Stop
 from validation.judge.baselines import Runner, opponent_of, sparing_the_kernel
@@ -41,41 +42,44 @@ def check_timing(session: Session) -> None:
 
 
 def _measure(session: Session, opponent: Runner, *, queued: bool) -> list[Round]:
-    _play(session, opponent, queued, 0)  # loads what the timer needs before others have to wait
-    with session.bench.lease.exclusive():
-        # Tuning then happens in the first lap's warming call, which is not timed.
-        session.candidate.retune()
-        opponent.retune()
-        rounds: list[Round] = []
-        deadline = time.monotonic() + TIMING_BUDGET_SECONDS
+    _play(
+        session, opponent, queued, 0, nullcontext()
+    )  # loads what the timer needs before others have to wait
+    # Tuning then happens in the first lap's warming call, which is not timed.
+    session.candidate.retune()
+    opponent.retune()
+    rounds: list[Round] = []
+    with session.bench.lease.timing() as turn:
         while len(rounds) < MIN_ROUNDS or not (
-            len(rounds) >= MAX_ROUNDS or time.monotonic() > deadline or are_steady(rounds)
+            len(rounds) >= MAX_ROUNDS or turn.seconds > TIMING_BUDGET_SECONDS or are_steady(rounds)
         ):
-            rounds.append(_play(session, opponent, queued, len(rounds)))
+            rounds.append(_play(session, opponent, queued, len(rounds), turn.alone()))
     check_plausible(rounds)
     return rounds
 
 
-def _play(session: Session, opponent: Runner, queued: bool, turn: int) -> Round:
+def _play(
+    session: Session, opponent: Runner, queued: bool, number: int, alone: AbstractContextManager[None]
+) -> Round:
     candidate, question = session.candidate, session.unforeseeable(session.task.timed_case)
-
-    def time_kernel() -> Reading:
-        reading = _read(candidate, question, queued)
-        _check_answer(session, question, candidate.collect())
-        return reading
 
     def time_baseline() -> Reading:
         with candidate.paused(), sparing_the_kernel():
-            return _read(opponent, question, queued)
+            return _read(opponent, queued)
 
-    if turn % 2:
-        baseline = time_baseline()
-        return Round(question, time_kernel(), baseline)
-    return Round(question, time_kernel(), time_baseline())
+    candidate.stage(question)
+    with sparing_the_kernel():
+        opponent.stage(question)
+    with alone:
+        if number % 2:
+            baseline, kernel = time_baseline(), _read(candidate, queued)
+        else:
+            kernel, baseline = _read(candidate, queued), time_baseline()
+    _check_answer(session, question, candidate.collect())
+    return Round(question, kernel, baseline)
 
 
-def _read(runner: Runner, question: Question, queued: bool) -> Reading:
-    runner.stage(question)
+def _read(runner: Runner, queued: bool) -> Reading:
     started = time.perf_counter()
     lap = runner.lap(queued=queued)
     outside_ms = (time.perf_counter() - started) * 1e3
