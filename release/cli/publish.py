@@ -1,2 +1,76 @@
-def publish() -> None:
-    raise NotImplementedError
+"""The command that puts a version on the Hub."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from release.cli import options as opt
+from release.cli.exits import INTERRUPTED, exit_codes
+from release.publishing.plan import TIMEOUT, Outcome
+
+_REPORTS = {
+    Outcome.PLANNED: "This was a dry run: nothing was sent.",
+    Outcome.PUBLISHED: "Published {version}: {url}",
+    Outcome.PREVIEWED: "Published a preview of {version}, with no tag: {url}",
+    Outcome.PROPOSED: "Proposed {version}: {url}",
+    Outcome.UNCHANGED: "Nothing to do, {version} is there already: {url}",
+}
+
+
+@exit_codes()
+def publish(
+    out: Annotated[
+        Path,
+        Argument(metavar="DIR", help="A built release, for its newest version, or one version's folder."),
+    ],
+    repo: Annotated[
+        str | None, Option(metavar="OWNER/NAME", help="The dataset.  [default: the recipe's repository]")
+    ] = None,
+    public: Annotated[
+        bool, Option("--public", help="Create it public, or confirm that it is. Otherwise it is private.")
+    ] = False,
+    create_pr: Annotated[
+        bool, Option("--create-pr", help="Open a pull request. Once it is merged, run again to tag.")
+    ] = False,
+    preview: Annotated[
+        bool, Option("--preview", help="Upload only the card, statistics and samples, with no tag.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace others' files that are in the way, such as a README.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Verify and print the plan; write nothing.")] = False,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="Limit on a request's silence.")] = TIMEOUT,
+    as_json: opt.Json = False,
+) -> None:
+    """Upload a version to the Hub in one commit, and tag it."""
+    from release.cli.bars import Bars
+    from release.cli.terminal import print_json, say, stderr
+    from release.publishing import procedure
+    from release.publishing.connection import AGAIN
+    from validation.codec import to_json
+
+    try:
+        done = procedure.publish(
+            out,
+            repo,
+            public=public,
+            create_pr=create_pr,
+            preview=preview,
+            overwrite=overwrite,
+            dry_run=dry_run,
+            timeout=timeout,
+            progress=Bars(),
+        )
+    except KeyboardInterrupt:
+        say(f"Interrupted; {AGAIN}.", to=stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    if as_json:
+        print_json(to_json(done))
+        return
+    if dry_run:
+        say("\n".join(done.plan.lines()))
+    say(_REPORTS[done.outcome].format(version=done.plan.version, url=done.url))
+    if done.outcome is Outcome.PROPOSED and not preview:
+        say("Once it is merged, run the same command again to tag the version.")

@@ -1,7 +1,74 @@
+"""Remembering which versions were published, so that a build cannot change one unnoticed."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from release.errors import CheckFailed, InputError
 from release.layout.built import Release
+from release.layout.manifest import GENERATOR, MANIFEST, FileHash, write_json
+from validation.codec import DecodeError, digest, from_json, to_json
+
+RECORD_FORMAT = 1
+NEW_VERSION = "a published version does not change, so give the recipe a new `version` and build that"
+
+_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    format: int
+    repository: str
+    commit: str
+    manifest_digest: str
+    files: tuple[FileHash, ...]
+
+
+def record_publication(
+    out: Path, release: Release, repository: str, commit: str, on_failure: Callable[[str], None]
+) -> None:
+    """The caller holds the lock of `out`."""
+    record = Published(RECORD_FORMAT, repository, commit, digest(release.manifest), release.manifest.files)
+    file = _record_file(out, release)
+    draft = file.with_suffix(".draft")
+    try:
+        draft.unlink(missing_ok=True)
+        write_json(draft, to_json(record))
+        draft.replace(file)
+    except OSError as error:
+        on_failure(f"Could not write {file} ({error.strerror}), so builds will not know of this publication.")
 
 
 def refuse_change(out: Path, built: Release) -> None:
-    pass
+    file = _record_file(out, built)
+    if not file.exists() or (record := _read(file)).manifest_digest == digest(built.manifest):
+        return
+    changed = sorted({each.path for each in {*record.files} ^ {*built.manifest.files}}) or [MANIFEST]
+    raise CheckFailed(
+        f"{built.manifest.version} was published to {record.repository}, and this build would change "
+        f"{some_of(changed)}; {NEW_VERSION}. If its tag has been withdrawn, delete {file}"
+    )
+
+
+def some_of(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:_NAMED]) + (f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else "")
+
+
+def _record_file(out: Path, release: Release) -> Path:
+    """Builds leave a dot file alone."""
+    return out / f".published-{release.manifest.version}.json"
+
+
+def _read(file: Path) -> Published:
+    try:
+        record = json.loads(file.read_bytes())
+        if (
+            isinstance(record, dict)
+            and isinstance(found := record.get("format"), int)
+            and found > RECORD_FORMAT
+        ):
+            raise InputError(f"format {found} is newer than this program's; upgrade {GENERATOR}", file=file)
+        return from_json(Published, record)
+    except (ValueError, DecodeError):
+        raise InputError("is damaged; `release publish` writes it again", file=file) from None
