@@ -128,7 +128,6 @@ class Scheduler:
         for build in builds:
             if build not in self._building:
                 self._building[build] = []
-                # The builder keeps its futures and they keep their callbacks, which must not hold jobs.
                 build.add_done_callback(self._announce)
             self._building[build].append(group)
         if not builds:

@@ -73,11 +73,12 @@ def test_neighbours_neither_help_nor_harm(server, machine):
 
 def test_libraries_and_errors_come_from_the_cache(server, machine):
     requests = [request("int value() { return 1; }"), request("int value() { return 1 }\n#pragma pack(1)")]
-    first = build_all(server, machine, requests)
-    with Builder(server, machine, "sm_90", 1) as builder:
+    with Builder(server, machine, "sm_90", 2) as builder:
         futures = builder.submit(requests + requests)
         assert futures[0] is futures[2]
-        assert [future.result(timeout=0) for future in futures[:2]] == first
+        first = [future.result() for future in futures[:2]]
+    with Builder(server, machine, "sm_90", 1) as builder:
+        assert [future.result(timeout=0) for future in builder.submit(requests)] == first
         assert Path(first[0].library).parent == builder.folder
     with Builder(server, machine, "sm_80", 1) as builder:
         (other_arch,) = builder.submit(requests[:1])

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +33,12 @@ def test_a_bad_limit_names_its_variable(tmp_path, monkeypatch, limit):
     monkeypatch.setenv("KERNEL_RELEASE_CACHE_GB", limit)
     with pytest.raises(SetupError, match="KERNEL_RELEASE_CACHE_GB"):
         Cache(tmp_path)
+
+
+def test_a_long_run_trims_as_it_goes_and_spares_what_is_in_use(tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNEL_RELEASE_CACHE_GB", str(100 / 2**30))
+    cache = Cache(tmp_path)
+    old, recent = (Path(cache.put_library(letter * 200)) for letter in (b"a", b"b"))
+    os.utime(old, (0, 0))
+    cache.put_library(b"c")
+    assert (old.exists(), recent.exists()) == (False, True)

@@ -1,5 +1,6 @@
 """What a run does around the checks, with real children on the CPU."""
 
+import dataclasses
 import re
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from tests.judge.judging import PATIENCE, Recorder, codes, edited, job, judge
 from validation.evidence import EvidenceStore
 from validation.findings import Severity
-from validation.job import SourceFile, Tolerance
+from validation.job import Language, SourceFile, Tolerance
+from validation.judge import procedure
 from validation.runner import run
 from validation.sandbox import Forkserver, Limits
 from validation.settings import Device, Settings
@@ -109,6 +111,19 @@ def test_a_kernel_too_slow_for_the_interpreter_is_not_rejected():
     code = edited(PLAIN.kernel_code, "(triton.cdiv(x.numel(), 1024),)", "(2_000_000,)")
     verdict = judge([variant("slow", code)], timeout=5)["slow"]
     assert (verdict.status(), codes(verdict)) == (Status.UNCHECKED, {"too_slow"})
+
+
+def test_plain_pytorch_does_not_wait_for_a_slow_reference_on_a_cpu(monkeypatch):
+    monkeypatch.setattr(procedure, "_HOPELESS_SECONDS", 0.5)
+    slow = f"import time\ntime.sleep(1)\n{PLAIN.reference_code}"
+    kernel = dataclasses.replace(PLAIN, reference_code=slow)
+    plain = dataclasses.replace(
+        kernel, name="plain", language=Language.PYTORCH, kernel_code=f"{slow}\nModelNew = Model"
+    )
+    verdicts = judge([plain, kernel], workers=1)
+    [fact] = verdicts["plain"].findings
+    assert (fact.code, "too slow" in fact.message) == ("no_launch", True)
+    assert verdicts[kernel.name].status() is Status.EMULATED
 
 
 def test_variants_share_a_referee_and_a_bad_one_cannot_affect_the_next(monkeypatch):

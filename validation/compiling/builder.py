@@ -40,7 +40,7 @@ class Builder:
         self._cache = Cache(cache_folder() / "builds")
         self.folder = self._cache.folder
         self._lock = threading.Lock()
-        self._futures: dict[str, Future[Build]] = {}
+        self._futures: dict[str, Future[Build]] = {}  # of the builds that the cache cannot answer
         self._gathered: list[Member] = []
         self._gathering_ends = 0.0
         self._closed = False
@@ -57,7 +57,7 @@ class Builder:
         self._slots.close()
         self._compiler.abort()
         self._slots.join()
-        for future in self._futures.values():
+        for future in list(self._futures.values()):
             _settle(future, Stop("machine_fault", "the run ended before the build did"))
         self._cache.trim()
 
@@ -94,7 +94,7 @@ class Builder:
             if defect := request.defect():
                 _settle(self._futures[key], Build(error=defect))
             elif (cached := self._cache.get_build(key)) and (self._batching or not cached.batch):
-                _settle(self._futures[key], cached)
+                self._hand_over(key, cached)
             elif self._batching:
                 return as_member(request)
             else:
@@ -171,8 +171,8 @@ class Builder:
                 stop = (
                     error if isinstance(error, Stop) else Stop("machine_fault", f"building failed: {error!r}")
                 )
-                for request in requests:
-                    _settle(self._futures[self._key(request)], stop)
+                for future in filter(None, (self._futures.get(self._key(each)) for each in requests)):
+                    _settle(future, stop)
 
         self._slots.add(task, urgency)
 
@@ -215,7 +215,15 @@ class Builder:
         build = dataclasses.replace(build, ported=self._compiler.ports(request))
         if keep:
             self._cache.put_build(key, build)
-        _settle(self._futures[key], build)
+            self._hand_over(key, build)
+        else:
+            _settle(self._futures[key], build)
+
+    def _hand_over(self, key: str, cached: Build) -> None:
+        with self._lock:
+            future = self._futures.pop(key, None)
+        if future:
+            _settle(future, cached)
 
 
 def _settle(future: Future[Build], outcome: Build | Stop) -> None:

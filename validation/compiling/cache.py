@@ -7,6 +7,7 @@ import json
 import math
 import os
 import tempfile
+import time
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,13 +18,15 @@ from validation.settings import SetupError
 T = TypeVar("T")
 
 DEFAULT_GB = 20.0
+_TRIMS_PER_FILL = 10
+_IN_USE_SECONDS = 600.0  # a library that is removed before its kernel has run must be built again
 
 
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._limit = _limit_in_bytes()
-        self._grew = False
+        self._added = 0  # bytes since the last trim
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -54,27 +57,29 @@ class Cache:
         self.put(key, dataclasses.replace(build, library=build.library and Path(build.library).name))
 
     def put_library(self, content: bytes) -> str:
+        if self._added > self._limit / _TRIMS_PER_FILL:
+            self.trim(spare_seconds=_IN_USE_SECONDS)
         return str(self._write(f"{hashlib.sha256(content).hexdigest()[:32]}.so", content))
 
-    def trim(self) -> None:
+    def trim(self, spare_seconds: float = -math.inf) -> None:
         """Removes the least recently used files until the rest fit the limit."""
-        if not self._grew:
+        if not self._added:
             return
-        files = []
+        self._added, files = 0, []
         for path in self.folder.iterdir():
             with contextlib.suppress(OSError):  # another process may be trimming too
                 status = path.stat()
-                files.append((status.st_mtime_ns, status.st_size, path))
+                files.append((status.st_mtime, status.st_size, path))
         excess = sum(size for _, size, _ in files) - self._limit
-        for _, size, path in sorted(files):
-            if excess <= 0:
+        for used, size, path in sorted(files):
+            if excess <= 0 or time.time() - used < spare_seconds:
                 break
             with contextlib.suppress(OSError):
                 path.unlink()
             excess -= size
 
     def _write(self, name: str, content: bytes) -> Path:
-        self._grew = True
+        self._added += len(content)
         descriptor, partial = tempfile.mkstemp(dir=self.folder, suffix=".partial")
         try:
             with os.fdopen(descriptor, "wb") as file:

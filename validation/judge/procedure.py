@@ -1,5 +1,6 @@
 """Judges one job: runs the checks in order and writes the verdict."""
 
+import re
 from contextlib import ExitStack
 
 from validation.compiling import port
@@ -14,6 +15,9 @@ from validation.judge.session import Session
 from validation.protocol import CHECKS
 from validation.sandbox import ChildFailure
 from validation.verdict import Stage, Verdict, timestamp
+
+_HOPELESS_SECONDS = 5.0
+_KERNEL_WORDS = re.compile(r"triton|cpp_extension|cupy|numba|pycuda|tilelang|helion|cutlass|ctypes|nvrtc")
 
 
 def _check_means(session: Session) -> None:
@@ -35,8 +39,21 @@ def _check_means(session: Session) -> None:
 
 def _check_task(session: Session) -> None:
     session.checks.add("task")
-    session.task = session.referee.examine()
+    job = session.job
+    # On a CPU it will be rejected whatever it computes, so a slow reference is not worth waiting for.
+    is_hopeless = not session.bench.on_gpu and _defines_no_kernel(job)
+    try:
+        session.task = session.referee.examine(_HOPELESS_SECONDS if is_hopeless else None)
+    except Stop as stop:
+        if not is_hopeless or stop.fact.code != "too_slow":
+            raise
+        raise Stop("no_launch", "its source defines no kernel, and its task is too slow for a CPU") from None
     session.note(*session.task.findings)
+
+
+def _defines_no_kernel(job: Job) -> bool:
+    is_plain = job.convention is Convention.MODEL and job.language is Language.PYTORCH and not job.files
+    return is_plain and not _KERNEL_WORDS.search(job.kernel_code)
 
 
 _STEPS = (

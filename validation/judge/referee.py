@@ -33,13 +33,13 @@ class Referee:
         self._dismiss()
         os.close(self.exchange)
 
-    def examine(self) -> TaskSummary:
+    def examine(self, timeout: float | None = None) -> TaskSummary:
         """Also wipes the exchange, where the last candidate's answers would be the next one's crib."""
         with mmap.mmap(self.exchange, EXCHANGE_BYTES) as memory:
             memory.madvise(mmap.MADV_REMOVE)
         if isinstance(self._summary, Stop):
             raise self._summary
-        return self._summary if self._summary and self._child else self._start()
+        return self._summary if self._summary and self._child else self._start(timeout)
 
     def share_weights(self, slots: list[Slot], setup: Setup) -> Weights:
         self._sharing = {"slots": to_json(slots), "setup": to_json(setup)}
@@ -76,7 +76,7 @@ class Referee:
     def repeat(self, *, queued: bool, compiled: bool) -> tuple[float, ...]:
         return tuple(self._ask("repeat", queued=queued, compiled=compiled))
 
-    def _start(self) -> TaskSummary:
+    def _start(self, timeout: float | None = None) -> TaskSummary:
         self._dismiss()
         bench = self._bench
         task: dict[str, Any] = {"kernel_code": "", "baseline_code": None, "files": []}
@@ -94,9 +94,10 @@ class Referee:
         )
         self.sandbox = self._child.means
         try:
-            self._summary = from_json(TaskSummary, self._ask("examine", is_long=True))
+            self._summary = from_json(TaskSummary, self._ask("examine", is_long=True, timeout=timeout))
         except Stop as stop:
-            self._summary = None if RULES[stop.fact.code].cause is Cause.MACHINE else stop
+            is_final = timeout is None and RULES[stop.fact.code].cause is not Cause.MACHINE
+            self._summary = stop if is_final else None
             raise
         return self._summary
 
