@@ -1,0 +1,1 @@
+"""A built release in the formats that trainers and evaluators read."""

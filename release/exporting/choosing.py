@@ -1,0 +1,125 @@
+"""Which entries are exported. The defaults give what is safe to train on."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from release.audit.database import Database
+from release.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry
+from release.errors import InputError
+from release.exporting.ledger import Ledger
+from release.exporting.reading import entries_in, require_known, subsets_named
+from release.layout.built import Release
+from validation.codec import digest
+from validation.verdict import Status
+
+Refusal = Callable[[Entry], str | None]  # why an entry is left out, if it is
+
+_NOT_HELD_OUT = (DEFAULT_SPLIT, REJECTED_SPLIT)
+_STRENGTH = {status: -rank for rank, status in enumerate(Status)}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    statuses: tuple[str, ...]
+    levels: tuple[str, ...]
+    subsets: tuple[str, ...]
+    splits: tuple[str, ...]
+    min_speedup: float | None
+    best: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Standing:
+    id: str
+    strength: int
+    measured_on: tuple[object, ...]
+    speedup: float
+
+    def beats(self, other: "_Standing") -> bool:
+        if self.strength != other.strength:
+            return self.strength > other.strength
+        return self.measured_on == other.measured_on and self.speedup > other.speedup
+
+
+class Chooser:
+    def __init__(self, release: Release, choice: Choice, refusal: Refusal) -> None:
+        self._release, self._choice, self._format_refusal = release, choice, refusal
+        self._subsets = subsets_named(release, choice.subsets)
+        wants_rejected = Status.REJECTED in choice.statuses
+        self._splits = choice.splits or (_NOT_HELD_OUT if wants_rejected else (DEFAULT_SPLIT,))
+        require_known("status", choice.statuses, list(Status))
+        if choice.min_speedup is not None and not 0 < choice.min_speedup < math.inf:
+            raise InputError("the least speedup must be a number above 0")
+        with Database(release.parquet_files()) as database:
+            require_known("level", choice.levels, _values_of(database, "level"))
+            require_known("split", choice.splits, _values_of(database, "split"))
+            self._held_out = _held_out(database, [*_NOT_HELD_OUT, *self._splits])
+
+    def entries(self, ledger: Ledger) -> Iterator[Entry]:
+        best = self._best_ids() if self._choice.best else None
+        for entry in self._eligible(ledger):
+            if best is None or entry.id in best:
+                ledger.used[entry.status] += 1
+                yield entry
+            else:
+                ledger.left_out["not the best of its task"] += 1
+
+    def _eligible(self, ledger: Ledger) -> Iterator[Entry]:
+        for subset in self._release.manifest.subsets:
+            for split in subset.splits:
+                if subset not in self._subsets:
+                    ledger.left_out["in another subset"] += split.rows
+                elif split.name not in self._splits:
+                    ledger.left_out[f"in the split {split.name}, which was not asked for"] += split.rows
+                else:
+                    for entry in entries_in(self._release, split):
+                        if reason := self._refusal(entry) or self._format_refusal(entry):
+                            ledger.left_out[reason] += 1
+                        else:
+                            yield entry
+
+    def _refusal(self, entry: Entry) -> str | None:
+        choice = self._choice
+        if entry.withheld:
+            return "withheld from the release"
+        if entry.split in _NOT_HELD_OUT and self._would_leak(entry):
+            return "its task is, or resembles, one in a held-out split"
+        if choice.statuses and entry.status not in choice.statuses:
+            return f"its status is {entry.status}"
+        if choice.levels and entry.level not in choice.levels:
+            return "of another level"
+        if choice.min_speedup and (entry.speedup or 0) < choice.min_speedup:
+            return f"its speedup is below {choice.min_speedup:g}" if entry.speedup else "not timed"
+        return None
+
+    def _would_leak(self, entry: Entry) -> bool:
+        """A source may put one task on both sides, and a rejected row no longer says where it stood."""
+        bridges = any(finding.code == "bridges_splits" for finding in entry.findings)
+        return bridges or entry.task_id in self._held_out or entry.cluster_id in self._held_out
+
+    def _best_ids(self) -> set[str]:
+        leaders: dict[str, _Standing] = {}
+        for entry in self._eligible(Ledger()):
+            measured_on = entry.device, entry.baseline, entry.ported
+            standing = _Standing(entry.id, _STRENGTH[entry.status], measured_on, entry.speedup or 0)
+            if (problem := problem_of(entry)) not in leaders or standing.beats(leaders[problem]):
+                leaders[problem] = standing
+        return {leader.id for leader in leaders.values()}
+
+
+def problem_of(entry: Entry) -> str:
+    """Equal for entries that answer the same request, so that either could stand for the other."""
+    asked = entry.language, entry.convention, entry.functional_code, entry.baseline_code
+    return digest(entry.task_id, *asked)
+
+
+def _values_of(database: Database, column: str) -> list[str]:
+    sql = f"SELECT DISTINCT {column} FROM entries WHERE {column} IS NOT NULL ORDER BY 1"
+    return [value for (value,) in database.query(sql).rows]
+
+
+def _held_out(database: Database, open_splits: list[str]) -> set[str]:
+    """The ids of the tasks and clusters in the other splits. Older releases have no clusters."""
+    sql = "SELECT DISTINCT COLUMNS('^(task|cluster)_id$') FROM entries WHERE NOT list_contains(?, split)"
+    return {each for row in database.query(sql, open_splits).rows for each in row if each}

@@ -1,0 +1,110 @@
+"""KernelBench's folders: a file for each task under its level, and the kernels as one run's samples."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from release.entry import Entry
+from release.exporting.facts import Facts
+from release.exporting.formats.base import Format, Order, without_module
+from release.exporting.tables import is_exported_table, write_lines
+from validation.job import Convention
+
+INDEX = "index.jsonl"
+
+_LEVEL = re.compile(r"L([0-9]{1,3})")
+_MODEL, _MODEL_NEW = (
+    re.compile(r"^class Model\b", re.M),
+    re.compile(r"^(?:class ModelNew\b|ModelNew *=)", re.M),
+)
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """One file, and the entry that it was taken from."""
+
+    file: str
+    sha256: str
+    entry: Facts
+
+
+@dataclass(slots=True)
+class _Problem:
+    number: int
+    kernels: set[str | None] = field(default_factory=set)
+
+
+def _write(entries: Iterable[Entry], order: Order) -> int:
+    order.path.mkdir()
+    return write_lines(order.path / INDEX, _write_files(entries, order))
+
+
+def _write_files(entries: Iterable[Entry], order: Order) -> Iterator[Listed]:
+    """Numbers keep the files apart, so a name is only a hint and can be cut down to what is safe."""
+    problems: dict[tuple[int, str], _Problem] = {}
+    counts = Counter[int]()
+    for entry in entries:
+        level, files = int((entry.level or "")[1:]), {}
+        if (problem := problems.get((level, entry.task_id))) is None:
+            counts[level] += 1
+            problem = problems[level, entry.task_id] = _Problem(counts[level])
+            files[f"KernelBench/level{level}/{problem.number}_{_stem(entry.name)}.py"] = entry.reference_code
+        if _is_sample(entry) and entry.kernel_id not in problem.kernels:
+            name = f"level_{level}_problem_{problem.number}_sample_{len(problem.kernels)}_kernel.py"
+            files[f"runs/release/{name}"] = entry.kernel_code
+            problem.kernels.add(entry.kernel_id)
+        if not files:
+            order.ledger.take_back(entry.status, "its task is there already, and it has no other `ModelNew`")
+        for name, code in files.items():
+            path, content = order.path / name, (code or "").encode()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            yield Listed(name, hashlib.sha256(content).hexdigest(), Facts.of(entry))
+
+
+def _stem(name: str) -> str:
+    words = re.findall("[A-Za-z0-9]+", re.sub("^[0-9]+_", "", name))  # its old number would mislead
+    return "_".join(words)[:_LONGEST_NAME] or "task"
+
+
+def _is_sample(entry: Entry) -> bool:
+    is_one_file = entry.convention is Convention.MODEL and not entry.files
+    return is_one_file and _MODEL_NEW.search(entry.kernel_code or "") is not None
+
+
+def _refusal(entry: Entry) -> str | None:
+    if reason := without_module(entry):
+        return reason
+    if entry.entry_point not in (None, "Model") or not _MODEL.search(entry.reference_code or ""):
+        return "its reference's class is not named `Model`"
+    return None if _LEVEL.fullmatch(entry.level or "") else "it has no numbered level"
+
+
+def _is_ours(folder: Path) -> bool:
+    """An evaluation leaves its results in this folder, and those must not be lost."""
+    if not folder.is_dir():
+        return False
+    hashes = {}
+    if is_exported_table(index := folder / INDEX):
+        try:
+            with index.open("rb") as lines:
+                hashes = {row["file"]: row["sha256"] for row in map(json.loads, lines)}
+        except (ValueError, KeyError, TypeError):
+            return False
+
+    def is_listed(path: Path) -> bool:
+        expected = hashes.get(path.relative_to(folder).as_posix()) if path.is_file() else None
+        return expected is not None and expected == hashlib.sha256(path.read_bytes()).hexdigest()
+
+    return all(
+        not path.is_symlink() and (path.is_dir() or (hashes and path == index) or is_listed(path))
+        for path in folder.rglob("*")
+    )
+
+
+KERNELBENCH = Format("kernelbench", (), ("best",), _refusal, _write, _is_ours)
