@@ -104,7 +104,7 @@ def _asked_pause(response: Any) -> float:
 def _advice(error: BaseException) -> str:
     if isinstance(error, Setback):
         when = f"in {error.pause:g} s" if error.pause else "later"
-        return f"{error}. The repository holds all of this version or none of it; {when}, {AGAIN}"
+        return f"{error}. The repository is as it was, or has the whole commit; {when}, {AGAIN}"
     if not isinstance(error, HfHubHTTPError):
         return f"the upload stopped ({type(error).__name__}: {error}); once that is mended, {AGAIN}"
     # Its own text has the address, which for an upload is signed.

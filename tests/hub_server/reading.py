@@ -21,10 +21,10 @@ def info(hub, request, name, revision):
 
 
 def tree(hub, request, name, revision, folder):
-    items = _items(hub.repository(request, name).files(revision))
+    items = _items(hub.repository(request, name), revision, request.query.get("expand", ""))
     if folder and items.get(folder, {}).get("type") != "directory":
         raise Refusal(404, "EntryNotFound")
-    prefix, recursive = f"{folder}/".lstrip("/"), request.query.get("recursive", "").lower() in ("true", "1")
+    prefix, recursive = f"{folder}/".lstrip("/"), _is_true(request.query.get("recursive", ""))
     inside = (path for path in items if path.startswith(prefix))
     return paged(
         hub.url, request, [items[path] for path in inside if recursive or "/" not in path[len(prefix) :]]
@@ -32,21 +32,25 @@ def tree(hub, request, name, revision, folder):
 
 
 def paths_info(hub, request, name, revision):
-    items = _items(hub.repository(request, name).files(revision))
-    return as_json(
-        [items[path] for path in parse_qs(request.body.decode()).get("paths", []) if path in items]
-    )
+    form = parse_qs(request.body.decode())
+    items = _items(hub.repository(request, name), revision, form.get("expand", [""])[0])
+    return as_json([items[path] for path in form.get("paths", []) if path in items])
 
 
-def _items(files):
-    items = {}
-    for path, content in sorted(files.items()):
+def _items(repository, revision, expand):
+    items, commit = {}, repository.resolve(revision)
+    for path, content in sorted(repository.files(commit).items()):
         for folder in (path[: slash.start()] for slash in re.finditer("/", path)):
             items.setdefault(
                 folder, {"type": "directory", "path": folder, "size": 0, "oid": blob_id(content)}
             )
         items[path] = describe(path, content)
-    return items
+    last = {"lastCommit": {"id": commit, "title": repository.titles[commit], "date": DATE}}
+    return {path: item | last for path, item in items.items()} if _is_true(expand) else items
+
+
+def _is_true(text):
+    return text.lower() in ("true", "1")
 
 
 def file(hub, request, name, revision, path):

@@ -6,10 +6,15 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants
 
-from release.publishing import connection
+from release.layout.documents import write_documents
+from release.publishing import connection, parcel, procedure
+from release.publishing.card_check import check_card
+from release.verifying import verify
 from tests.hub_server import serving
 from tests.hub_server.hub import Account
 from tests.publishing.releases import TOKEN, build_versions
+from tests.release_side.making import tree
+from validation.codec import digest
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +38,39 @@ def pauses(monkeypatch):
     taken = []
     monkeypatch.setattr(connection, "time", SimpleNamespace(sleep=taken.append))
     return taken
+
+
+@pytest.fixture(scope="session")
+def answers():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def remembering(monkeypatch, answers):
+    """Verifying and rendering take most of a publication's time here, so each is done once for each input."""
+
+    def once(key, compute):
+        if key not in answers:
+            answers[key] = compute()
+        return answers[key]
+
+    def verified(out):
+        return once(frozenset(tree(out).items()), lambda: verify(out))
+
+    def rendered(release, folder, **options):
+        def render():
+            write_documents(release, folder, **options)
+            return tree(folder)
+
+        for name, content in once((digest(release.manifest), *options.items()), render).items():
+            (folder / name).write_bytes(content)
+
+    def checked(text, paths):
+        once((text, *paths), lambda: check_card(text, paths))
+
+    monkeypatch.setattr(procedure, "verify", verified)
+    monkeypatch.setattr(procedure, "check_card", checked)
+    monkeypatch.setattr(parcel, "write_documents", rendered)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """A version that was published cannot be changed by a build."""
 
+import fcntl
 import json
+import os
 
 import pytest
 
@@ -38,3 +40,18 @@ def test_a_record_that_cannot_be_read_stops_the_build(built, out, text, cause):
         build(built / "v0.1", out)
     commit = publish(out / "v0.1", REPO).commit
     assert json.loads(file.read_text())["commit"] == commit
+
+
+def test_no_build_can_start_while_a_version_is_on_its_way(hub, out):
+    def try_the_lock():
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            refusals.append(True)
+
+    folder, refusals = os.open(out, os.O_RDONLY), []
+    hub.fail("tag", action=try_the_lock)
+    publish(out / "v0.2")
+    try_the_lock()
+    os.close(folder)
+    assert refusals == [True]
