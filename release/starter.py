@@ -9,8 +9,10 @@ from typing import Any
 
 from release.errors import InputError
 from release.layout.built import Release
-from release.recipe import RECIPE_FILE, RECIPE_FORMAT
+from release.recipe import RECIPE_FILE
+from release.recipe.head import recipe_head
 from release.recipe.loading import parse_recipe
+from release.recipe.origins import checkout_keys
 from release.recipe.shape import check_shape
 from release.recipe.writing import toml_lines, toml_value
 from release.sources.formats.generic import GENERIC
@@ -18,36 +20,11 @@ from release.sources.hub import hub_address, pinned
 from release.sources.own_release import copy_evidence, release_in
 from release.sources.pairing import grouped, tasks_for
 from release.sources.parts import Part, parts_of
-from release.sources.subset_names import slug, subset_names, unused
+from release.sources.subset_names import subset_names, unused
 from release.sources.survey import Survey, is_paper, survey
 from release.sources.text import unicode_fault
 from release.sources.wording import listing
 from release.text import printable
-
-_HEAD = """\
-# The recipe of a release. Build it with `release build` and this folder.
-format = {format}
-version = {version}
-# title = "The heading of the dataset card"
-# description = "Its opening paragraph."
-# citation = "A BibTeX entry"
-
-# A licence id as the Hub spells it. A subset or a row can have its own.
-{license}
-
-[validation]
-{validation}# primary_device = "NVIDIA H100 80GB HBM3"  # its verdicts take precedence
-# baseline = "eager"                        # or "torch.compile"
-# tolerance = {{ rtol = 1e-3, atol = 1e-3 }}  # replaces the derived tolerance
-
-[severities]
-{severities}# input_mutated = "warning"  # allows kernels that work in place
-{overrules}
-# [[overrules]]
-# entry = "an entry's id or name"
-# status = "rejected"  # or: dismiss = ["weak_task"]
-# reason = "Why; this is published with the entry."
-"""
 
 _SUBSET = """
 [[subsets]]
@@ -73,7 +50,8 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     parts = {source: parts_of(source, source.name) for source in sources}
     releases = {source: release for source in parts if (release := _release(parts[source]))}
     surveys = {source: survey(parts[source]) for source in parts if source not in releases}
-    text, names = _head(folder, license, list(releases.values())), list[str]()
+    recipes: list[Mapping[str, Any]] = [release.manifest.recipe for release in reversed(releases.values())]
+    text, names = recipe_head(folder, license, recipes), list[str]()
     for source, release in releases.items():
         text += _released_subsets(
             release, _written(folder, _version_of(source, release, parts[source])), names
@@ -84,7 +62,7 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     remarks = [f"{paper}: Passed over, as it is not data." for paper in papers if paper not in sources]
     for group, name in zip(groups, subset_names([group[0] for group in groups], names), strict=True):
         found, tasks = surveys[group[0]], tasks_for(group[0], known) if group[0] in known else None
-        text += _subset(name, [_written(folder, each) for each in group], found)
+        text += _subset(name, [_written(folder, each) for each in group], found, _provenance(group, folder))
         if tasks:
             text += f"tasks = {toml_value(_written(folder, tasks))}  # holds the rows' tasks\n"
         remarks += [f"{name}: {remark}" for remark in _remarks(found)]
@@ -104,23 +82,6 @@ def _write(file: Path, text: str, releases: list[Release]) -> None:
             stream.write(text)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", file=file) from None
-
-
-def _head(folder: Path, license: str | None, releases: list[Release]) -> str:
-    """Statuses follow from evidence and policy, so a release's policy comes along with it."""
-    recipes: list[Mapping[str, Any]] = [release.manifest.recipe for release in reversed(releases)]
-    license = license or next((recipe["license"] for recipe in recipes if "license" in recipe), None)
-    overrules = [overrule for recipe in recipes for overrule in recipe.get("overrules", ())]
-    return _HEAD.format(
-        format=RECIPE_FORMAT,
-        version=toml_value(slug(folder.resolve().name) or "v1"),
-        license=f"license = {toml_value(license.lower())}" if license else '# license = "mit"',
-        overrules="".join(f"\n[[overrules]]\n{toml_lines(overrule)}" for overrule in overrules),
-        **{
-            table: toml_lines({key: value for each in recipes for key, value in each.get(table, {}).items()})
-            for table in ("validation", "severities")
-        },
-    )
 
 
 def _release(parts: list[Part]) -> Release | None:
@@ -149,9 +110,23 @@ def _released_subsets(release: Release, source: str, names: list[str]) -> str:
     return text
 
 
-def _subset(name: str, sources: list[str], found: Survey) -> str:
+def _provenance(sources: list[Path], folder: Path) -> dict[str, str]:
+    """An address on the Hub holds its own commit."""
+    repository, *others = {address.repository if address else None for address in map(hub_address, sources)}
+    if others:
+        return {}
+    return (
+        {"origin": f"https://huggingface.co/datasets/{repository}"}
+        if repository
+        else checkout_keys(sources, folder)
+    )
+
+
+def _subset(name: str, sources: list[str], found: Survey, provenance: dict[str, str]) -> str:
     settings = {"name": name, "sources": sources} | ({"format": found.format.name} if found.format else {})
-    text = _SUBSET.format(settings=toml_lines(settings))
+    text = _SUBSET.format(settings=toml_lines(settings | provenance))
+    if not provenance:
+        text += '# origin = "Where it was published; `revision` names the commit."\n'
     if found.guesses:
         text += toml_lines({"fields": found.guesses})
     elif found.format:

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from release.errors import InputError
+from release.gates import enforce_gates
 from release.layout.built import open_release, version_folders, version_order
 from release.layout.documents import write_documents
 from release.layout.ownership import keep_foreign, refuse_foreign
 from release.layout.published import refuse_change
-from release.layout.staging import staged
+from release.layout.staging import WORK_FOLDER, staged
 from release.layout.version import EntriesOf, write_version
 from release.progress import Progress
 from release.recipe import Recipe
@@ -30,6 +31,15 @@ def writing(out: Path, recipe: Recipe, progress: Progress) -> Iterator[Callable[
             newer = [folder for folder in version_folders(out) if version_order(folder.name) > order]
             write_documents(open_release(newer[-1]) if newer else built, stage.folder)
             keep_foreign(out / recipe.version, built.folder)
+            enforce_gates(recipe, built, _once_committed(stage.folder, out))
             stage.commit()
 
         yield write
+
+
+def _once_committed(stage: Path, out: Path) -> Iterator[tuple[Path, str]]:
+    """All that `out` will hold, each with its path there: what is staged, and what that does not replace."""
+    tops = {path.name: path for folder in (out, stage) for path in folder.iterdir()}
+    for name in sorted(tops.keys() - {WORK_FOLDER, ".git"}):
+        for path in (tops[name], *sorted(tops[name].rglob("*"))):
+            yield path, path.relative_to(tops[name].parent).as_posix()

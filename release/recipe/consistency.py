@@ -8,17 +8,16 @@ import release.findings
 import validation.findings
 from release.errors import InputError
 from release.recipe.model import Recipe, Subset
+from release.recipe.section_faults import Fault, section_faults
 from release.sources.formats import FORMATS
 from release.sources.wording import choose_from
-
-Fault = tuple[str, str]  # a field and what is wrong with it
 
 _ROOT_FILE_SUFFIXES = (".md", ".json")
 _VERSION_FILES = ("manifest.json", "evidence")
 
 
 def check_consistency(recipe: Recipe) -> None:
-    for find in (_version_faults, _policy_faults, _source_faults, _place_faults):
+    for find in (_version_faults, _policy_faults, _source_faults, _place_faults, section_faults):
         for field, cause in find(recipe):
             raise InputError(cause, file=recipe.file, field=field)
 

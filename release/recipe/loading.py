@@ -9,6 +9,7 @@ from release.recipe.consistency import check_consistency
 from release.recipe.model import RECIPE_FILE, RECIPE_FORMAT, Overrule, Recipe, Subset
 from release.recipe.sections import Benchmark, Duplicates, Gates, ResponsibleAI, Screening
 from release.recipe.shape import check_shape
+from release.screening.licenses import license_id
 from release.sources.text import read_text
 from validation.codec import from_json
 from validation.findings import Severity
@@ -62,8 +63,8 @@ def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
         duplicates=from_json(Duplicates, table.get("duplicates", {})),
         benchmarks=tuple(from_json(Benchmark, benchmark) for benchmark in table.get("benchmarks", ())),
         splits=table.get("splits", {}),
-        screening=from_json(Screening, table.get("screening", {})),
-        gates=from_json(Gates, table.get("gates", {})),
+        screening=from_json(Screening, _with_license_ids(table.get("screening", {}))),
+        gates=from_json(Gates, _with_license_ids(table.get("gates", {}))),
         responsible_ai=from_json(ResponsibleAI, table.get("responsible_ai", {})),
         subsets=tuple(_subset(defaults | subset) for subset in table["subsets"]),
     )
@@ -107,5 +108,8 @@ def _overrule(table: dict[str, Any]) -> Overrule:
 
 
 def _license(table: dict[str, Any]) -> str | None:
-    """The Hub knows licence ids in lower case only."""
-    return table["license"].lower() if table.get("license") else None
+    return license_id(table["license"]) if table.get("license") else None
+
+
+def _with_license_ids(table: dict[str, Any]) -> dict[str, Any]:
+    return table | {"licenses": list(map(license_id, table["licenses"]))} if "licenses" in table else table

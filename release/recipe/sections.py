@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from release.screening.patterns import Leak
 from validation.verdict import Status
 
 
@@ -38,6 +39,13 @@ class Screening:
     redact: tuple[str, ...] = ()
     licenses: tuple[str, ...] | None = None
     anonymous: tuple[str, ...] = ()
+
+    def action(self, leak: Leak) -> Action:
+        return self.secrets if leak is Leak.SECRET else self.paths
+
+    def hides(self, leak: Leak) -> bool:
+        """Also in a row that is withheld, whose hashes would otherwise confirm a guess at a password."""
+        return self.action(leak) in (Action.REDACT, Action.REJECT)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -65,8 +65,11 @@ def _proper_place(key: str, schema: dict[str, Any]) -> str | None:
         "above the first [heading]": schema,
         "under [validation]": schema["properties"]["validation"],
         "under [[subsets]]": schema["$defs"]["subset"],
+        "under [screening]": schema["properties"]["screening"],
+        "under [gates]": schema["properties"]["gates"],
     }
-    return next((f"it belongs {place}" for place, rule in places.items() if key in rule["properties"]), None)
+    found = [place for place, rule in places.items() if key in rule["properties"]]
+    return f"it belongs {' or '.join(found)}" if found else None
 
 
 def _explain(keyword: str, rule: dict[str, Any], value: Any, schema: dict[str, Any]) -> tuple[Steps, str]:

@@ -21,12 +21,13 @@ class Part:
     name: str  # what a release calls it: free of local paths
     shown: str | Path  # what a message calls it, since `path` may be temporary
     is_unpacked: bool = False
+    revision: str | None = None  # of a source on the Hub
 
     def below(self, path: Path) -> "Part":
         steps = path.relative_to(self.path).as_posix()
         name = storable(f"{self.name}/{steps}" if self.name else steps)
         shown = self.shown / steps if isinstance(self.shown, Path) else f"{self.shown}/{steps}"
-        return self if path == self.path else Part(path, name, shown, self.is_unpacked)
+        return self if path == self.path else replace(self, path=path, name=name, shown=shown)
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
@@ -58,7 +59,9 @@ def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
         local, name, shown = downloaded(address), str(address), str(address)
     folder, pattern = split_glob(local)
     name = "/".join(name.split("/")[: -len(pattern) or None])
-    root = Part(folder, storable(name), name if address else folder)
+    root = Part(
+        folder, storable(name), name if address else folder, revision=address.revision if address else None
+    )
     with root.naming_errors():
         members = glob(folder, pattern) if pattern else [folder]
         parts = [part for path in members for part in _expand(root.below(path), folder)]

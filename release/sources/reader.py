@@ -1,5 +1,6 @@
 """Streams a source's rows through their format. Every row comes out, as its entries or set aside."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from release.entry import DEFAULT_SPLIT, Entry, Kind, changed
 from release.errors import InputError
 from release.layout.built import Release
+from release.screening.licenses import license_id
 from release.sources.containers import read_rows
 from release.sources.containers.amd_tree import AMD_TREE
 from release.sources.containers.base import BrokenRow
@@ -36,11 +38,18 @@ class _Source:
     license: str | None = None
     tasks: Path | None = None
     from_subset: str | None = None
+    revision: str | None = None
+
+    def license_of(self, entry: Entry) -> str | None:
+        return license_id(entry.license) if entry.license else self.license
 
 
 def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> Iterator[Entry]:
     """With `strict`, a malformed row raises InputError instead of being set aside."""
-    selection, field = Selection(subset.fields, subset.drop), f"subsets[{recipe.subsets.index(subset) + 1}]"
+    from release.screening.entries import screened  # it imports the recipe's package too
+
+    selection = Selection(subset.fields, subset.drop, recipe.screening.redact)
+    field = f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
         if cause := source_fault(source, recipe.folder):
             raise InputError(cause, file=recipe.file, field=f"{field}.sources")
@@ -51,8 +60,11 @@ def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> 
     parts = [
         part for each in subset.sources for part in parts_of(each, recipe.source_name(each), recipe.folder)
     ]
-    settings = _Source(selection, subset.format, subset.name, subset.license, tasks, subset.from_subset)
-    yield from _read(parts, settings, strict)
+    settings = _Source(
+        selection, subset.format, subset.name, subset.license, tasks, subset.from_subset, subset.revision
+    )
+    for entry in _read(parts, settings, strict):
+        yield screened(entry, recipe.screening)
     for key, cause in selection.unmatched():
         raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
@@ -75,30 +87,41 @@ def _read(parts: list[Part], source: _Source, strict: bool) -> Iterator[Entry]:
     records = [part for part in parts if part not in trees]
     entries = merged(entries_of(records), entries_of(trees)) if trees and records else entries_of(parts)
     for entry in entries:
-        yield without_kernel(entry) if _lacks_kernel(entry) else entry
+        yield _set_aside(entry) if _lacks_kernel(entry) else entry
 
 
 def _lacks_kernel(entry: Entry) -> bool:
     return entry.kind is Kind.KERNEL and entry.kernel_code is None and entry.status is not Status.REJECTED
 
 
+def _set_aside(entry: Entry) -> Entry:
+    rejected = without_kernel(entry)
+    redactions = tuple(finding for finding in entry.findings if finding.code == "redacted")
+    return changed(rejected, findings=rejected.findings + redactions)
+
+
 def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
     for subset in chosen_subsets(release, source.subset, source.from_subset):
         for entry in read_entries(release, subset):
+            extra, redactions = source.selection.apply_to_extra(entry.extra)
             yield replace(
                 entry,
                 subset=source.subset or entry.subset,
-                license=entry.license or source.license,
-                extra=source.selection.apply_to_extra(entry.extra),
+                findings=(*entry.findings, *redactions),
+                license=source.license_of(entry),
+                source_revision=entry.source_revision or source.revision,
+                extra=extra,
             )
 
 
 def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
     format = detect_format(part.path, source.selection.remapped, source.format)
+    named_split = split_of(part.path) or DEFAULT_SPLIT
     first_fault: tuple[int, MalformedRow] | None = None
     any_usable = False
     for number, row in enumerate(read_rows(part.path), 1):
         row = source.selection.apply(row)
+        redactions = source.selection.redact(row)
         try:
             entries, extra = _build(format, row, source.selection)
             any_usable = True
@@ -110,8 +133,19 @@ def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
             entries = [malformed(str(place))]
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
         extra_text = json_text(extra) if extra else None
+        revision = part.revision or source.revision or _own_revision(row, part)
         for entry in entries:
-            yield _placed(entry, part, source, number, extra_text)
+            yield changed(
+                entry,
+                subset=source.subset,
+                split=named_split if entry.split == DEFAULT_SPLIT else entry.split,
+                findings=entry.findings + redactions,
+                license=source.license_of(entry),
+                source=part.name,
+                source_revision=revision,
+                source_row=number,
+                extra=extra_text,
+            )
     if first_fault and not any_usable:
         number, first = first_fault
         cause = f"{first.cause}; no other row is usable"
@@ -125,13 +159,11 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
     return list(format.build(row)), row.rest()
 
 
-def _placed(entry: Entry, part: Part, source: _Source, number: int, extra: str | None) -> Entry:
-    return changed(
-        entry,
-        subset=source.subset,
-        split=(split_of(part.path) or entry.split) if entry.split == DEFAULT_SPLIT else entry.split,
-        license=entry.license or source.license,
-        source=part.name,
-        source_row=number,
-        extra=extra,
-    )
+def _own_revision(row: Fields | BrokenRow, part: Part) -> str | None:
+    """KernelBook's rows name a repository and its commit, and so do those made from a library's checkout."""
+    if isinstance(row, BrokenRow):
+        return None
+    commit = row.get("sha") if "repo_name" in row else None
+    if commit is None and "revision" in row and part.path.is_dir():
+        commit = row["revision"]
+    return commit if isinstance(commit, str) and re.fullmatch("[0-9a-f]{7,64}", commit) else None

@@ -1,19 +1,25 @@
-"""A subset's `fields` and `drop`, applied to its rows."""
+"""A subset's `fields` and `drop`, and the recipe's `redact`, applied to its rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+from release.entry import Finding
+from release.screening.patterns import REDACTED
 from release.sources.containers.base import BrokenRow
-from release.sources.row import Fields, MalformedRow, Row, nested_fields, remove
+from release.sources.nesting import decoded
+from release.sources.notes import note
+from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
 from release.sources.values import json_text
 from release.sources.wording import choose_from
 from validation.codec import digest
 
 
 class Selection:
-    def __init__(self, remapped: Mapping[str, str], drop: Sequence[str]) -> None:
-        self.remapped, self._drop = remapped, drop
+    def __init__(self, remapped: Mapping[str, str], drop: Sequence[str], redact: Sequence[str] = ()) -> None:
+        self.remapped, self._drop, self._redact = remapped, drop, redact
         self._never_dropped = list(drop)
         self._never_mapped = list(remapped)
         self._example: list[str] = []
@@ -22,23 +28,27 @@ class Selection:
         if isinstance(row, BrokenRow):
             # Nothing can be removed from text that does not parse, so none of it may be published.
             withheld = f"withheld, as it may hold a dropped field; hash {digest(row.text)}"
-            return replace(row, text=withheld) if self._drop else row
+            return replace(row, text=withheld) if self._drop or self._redact else row
         self._example = self._example or list(_names(row))
         for name in list(self._never_mapped):
             with suppress(MalformedRow):
                 if Row(row, self.remapped).has(name):
                     self._never_mapped.remove(name)
         for name in self._drop:
-            if remove(row, name) and name in self._never_dropped:
+            if _edit(row, name, dict.pop) and name in self._never_dropped:
                 self._never_dropped.remove(name)
         return row
 
-    def apply_to_extra(self, extra: str | None) -> str | None:
+    def redact(self, row: Fields | BrokenRow) -> tuple[Finding, ...]:
+        return tuple(field_redacted(name) for name in self._redact if _edit(row, name, _blank))
+
+    def apply_to_extra(self, extra: str | None) -> tuple[str | None, tuple[Finding, ...]]:
         """Of a released entry's fields, only those in `extra` are still the source's."""
-        if not self._drop or not (fields := nested_fields(extra)):
-            return extra
+        if not (self._drop or self._redact) or not (fields := nested_fields(extra)):
+            return extra, ()
         self.apply(fields)
-        return json_text(fields) if fields else None
+        redactions = self.redact(fields)
+        return json_text(fields) if fields else None, redactions
 
     def unmatched(self) -> Iterator[tuple[str, str]]:
         """Recipe keys that name no field of any row. A misspelt `drop` would publish what it should hide."""
@@ -46,6 +56,36 @@ class Selection:
         named += [(f"fields.{name}", self.remapped[name]) for name in self._never_mapped]
         for key, name in named:
             yield key, f"no row has the field {name!r}; {choose_from(self._example, name)}"
+
+
+def field_redacted(name: str) -> Finding:
+    return note("redacted", f"The recipe redacts the source's field {name!r}.")
+
+
+def _blank(fields: Fields, key: str) -> None:
+    """A word in place of a number or a list would make the row malformed."""
+    fields[key] = REDACTED if fields[key] and isinstance(fields[key], str) else None
+
+
+def _edit(value: Any, name: str, change: Callable[[Fields, str], object]) -> bool:
+    """Changes a field, in every item of the lists on its way. Says whether there was one."""
+    if isinstance(value, list):
+        return sum(_edit(item, name, change) for item in value) > 0
+    if not isinstance(value, dict):
+        return False
+    if (key := find_key(value, name)) is not None:
+        change(value, key)
+        return True
+    head, dot, tail = name.partition(".")
+    if (
+        not dot
+        or (key := find_key(value, head)) is None
+        or not _edit(inner := decoded(value[key]), tail, change)
+    ):
+        return False
+    if inner is not value[key]:
+        value[key] = json.dumps(inner, ensure_ascii=False)
+    return True
 
 
 def _names(fields: Fields, prefix: str = "") -> Iterator[str]:

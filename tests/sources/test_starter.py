@@ -39,9 +39,10 @@ def test_a_relative_source_is_written_relative_to_the_recipe(tmp_path, monkeypat
 
 def test_the_commented_settings_are_valid_once_uncommented(tmp_path):
     file = write_recipe(tmp_path / "v1", [write(tmp_path, lines(pair()))], None)
-    file.write_text(re.sub(r"^# (?=\w+ = |\[\[)", "", file.read_text(), flags=re.M))
+    file.write_text(re.sub(r"^# (?=\w+ = |\[)", "", file.read_text(), flags=re.M))
     recipe = load_recipe(file.parent)
     assert (recipe.license, len(recipe.overrules), recipe.subsets[0].tolerance.atol) == ("mit", 1, 1e-3)
+    assert all([recipe.splits, recipe.benchmarks, recipe.screening.anonymous, recipe.gates.counts])
 
 
 def test_an_existing_recipe_is_left_alone(tmp_path):
