@@ -1,2 +1,45 @@
-def diff() -> None:
-    raise NotImplementedError
+"""The command that compares two versions."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from release.cli import options as opt
+from release.cli.exits import exit_codes
+from release.errors import InputError
+
+
+@exit_codes()
+def diff(
+    old: Annotated[Path, Argument(metavar="A", help="The earlier version's folder, or a release's root.")],
+    new: Annotated[Path, Argument(metavar="B", help="The later one. A root stands for its newest version.")],
+    as_json: opt.Json = False,
+    as_notes: Annotated[bool, Option("--notes", help="Print release notes in Markdown.")] = False,
+    limit: Annotated[
+        int, Option(metavar="N", min=0, help="Entries listed of each kind; --json has all.")
+    ] = 20,
+) -> None:
+    """Compare two versions: entries, verdicts, splits and speedups."""
+    from release.cli.terminal import print_json, print_table, say
+    from release.comparing.changes import changes
+    from release.comparing.overview import notes, overview
+    from release.layout.built import open_release
+    from release.shapes import plain
+
+    if as_json and as_notes:
+        raise InputError("give --json or --notes, not both")
+    before, after = open_release(old), open_release(new)
+    if as_json:
+        for change in changes(before, after):
+            print_json(plain(change))
+    elif as_notes:
+        say(notes(before, after, limit))
+    else:
+        say((f"{before.manifest.version} to {after.manifest.version}", "bold"))
+        for section in overview(before, after, limit):
+            say("\n", (section.title, "bold underline"))
+            if section.rows:
+                print_table(section.columns, section.rows)
+            if section.left_out:
+                say(f"{section.left_out:,} are not listed; raise --limit, or use --json.")
