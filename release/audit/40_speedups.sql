@@ -6,6 +6,7 @@ SELECT
     ported,
     count(*) AS "rows",
     count(*) FILTER (speedup_low > 1) AS faster, -- its whole interval is above 1
+    round(count(*) FILTER (speedup_low > 1) / count(*), 4) AS share_faster,
     count(*) FILTER (launch_bound) AS launch_bound,
     round(min(speedup), 4) AS min,
     round(quantile_cont(speedup, 0.1), 4) AS p10,

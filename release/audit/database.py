@@ -10,7 +10,7 @@ from typing import Any, Self
 from release.errors import InputError
 
 # The audits read these, and releases that were built before they existed lack them.
-_LATER_COLUMNS = {
+LATER_COLUMNS = {
     "level_origin": "NULL::TEXT",
     "operator_families": "[]::TEXT[]",
     "duplicate_of": "NULL::TEXT",
@@ -55,24 +55,37 @@ def named_audit(name: str) -> Audit:
     return audits[name]
 
 
+def all_columns(stored: Sequence[str]) -> str:
+    """What to select from files with these columns, for every audit to work."""
+    return ", ".join(
+        ["*", *(f"{value} AS {name}" for name, value in LATER_COLUMNS.items() if name not in stored)]
+    )
+
+
 class Database:
-    def __init__(self, parquet_files: Sequence[Path]) -> None:
+    def __init__(self, parquet_files: Sequence[Path | str], filesystem: Any = None) -> None:
+        """Local paths, or addresses in an fsspec file system."""
         import duckdb  # machines that only judge kernels need not have it
 
-        if missing := [path for path in parquet_files if not path.is_file()]:
+        if missing := [path for path in parquet_files if isinstance(path, Path) and not path.is_file()]:
             raise InputError("is in the manifest, but missing; build the release again", file=missing[0])
         self._connection = duckdb.connect()
-        patterns = [glob.escape(str(path.absolute())) for path in parquet_files]
+        patterns = [
+            glob.escape(str(path.absolute())) if isinstance(path, Path) else path for path in parquet_files
+        ]
         with _errors_for_users():
             self._connection.execute(
                 "SET enable_progress_bar = false; SET python_enable_replacements = false"
             )
+            if filesystem:
+                # DuckDB has an hf:// of its own, which it would download, and which knows no other endpoint.
+                self._connection.execute(
+                    "SET autoload_known_extensions = false; SET parquet_metadata_cache = true"
+                )
+                self._connection.register_filesystem(filesystem)
             entries = self._connection.read_parquet(patterns, hive_partitioning=False)
             self.columns = tuple(entries.columns)  # those that the files have
-            absent = [
-                f"{value} AS {name}" for name, value in _LATER_COLUMNS.items() if name not in entries.columns
-            ]
-            entries.project(", ".join(["*", *absent])).create_view("entries")
+            entries.project(all_columns(self.columns)).create_view("entries")
 
     def __enter__(self) -> Self:
         return self

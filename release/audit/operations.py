@@ -1,21 +1,19 @@
-"""Asking a built release."""
+"""Asking a built release. `out` is a folder, or `hf://datasets/OWNER/NAME[@revision][/version]`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from release.audit.database import Database, named_audit
-from release.audit.lookup import find_entry
-from release.errors import Location, file_errors
-from release.layout.built import EVIDENCE_FOLDER, open_release
+from release.audit.database import named_audit
+from release.audit.lookup import find_entry, find_verdicts
+from release.audit.opening import opened
+from release.errors import Location
 from release.summary import Shown
-from validation.evidence import EvidenceStore
 
 
 def query(out: Location, sql: str) -> Iterator[dict[str, Any]]:
     """The rows of a DuckDB query on the view `entries` of the newest version."""
-    with file_errors(), Database(open_release(Path(out)).parquet_files()) as database:
-        yield from database.query(sql).records()
+    with opened(out) as version:
+        yield from version.database.query(sql).records()
 
 
 def run_audit(out: Location, name: str) -> list[dict[str, Any]]:
@@ -25,8 +23,6 @@ def run_audit(out: Location, name: str) -> list[dict[str, Any]]:
 
 def show(out: Location, entry: str, *, subset: str | None = None) -> Shown:
     """The entry with this id, name or start of an id, and the verdicts behind it."""
-    with file_errors():
-        release = open_release(Path(out))
-        found = find_entry(release, entry, subset)
-        with EvidenceStore(release.folder / EVIDENCE_FOLDER) as store:
-            return Shown(found, tuple(store.verdicts(found.evidence_key or "")))
+    with opened(out) as version:
+        found = find_entry(version, entry, subset)
+        return Shown(found, find_verdicts(version, found.evidence_key) if found.evidence_key else ())

@@ -11,6 +11,11 @@ from release.layout.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, Manifes
 from validation.codec import DecodeError, from_json
 
 EVIDENCE_FOLDER = "evidence"
+VERDICTS = f"{EVIDENCE_FOLDER}/verdicts.jsonl"
+
+
+class NewerFormat(InputError):
+    """Not damaged, but beyond this program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +26,7 @@ class Release:
     manifest: Manifest
 
     def parquet_files(self) -> list[Path]:
-        splits = (split for subset in self.manifest.subsets for split in subset.splits)
-        return [self.folder / file for split in splits for file in split.files]
+        return [self.folder / shard for shard in self.manifest.shards]
 
 
 def open_release(path: Path) -> Release:
@@ -30,16 +34,9 @@ def open_release(path: Path) -> Release:
     if not path.is_dir():
         raise InputError("no such folder; `release build` makes one", file=path)
     found = [path] if _our_manifest(path) else version_folders(path)
-    if not found:
+    if not (found and (manifest := manifest_in((found[-1] / MANIFEST).read_bytes(), found[-1] / MANIFEST))):
         raise InputError("holds no built release; `release build` makes one", file=path)
-    file = found[-1] / MANIFEST
-    record = _our_manifest(found[-1]) or {}
-    if isinstance(version := record.get("format"), int) and version > RELEASE_FORMAT:
-        raise InputError(f"format {version} is newer than this program's; upgrade {GENERATOR}", file=file)
-    try:
-        return Release(found[-1], from_json(Manifest, record))
-    except DecodeError as error:
-        raise InputError(str(error), file=file) from None
+    return Release(found[-1], manifest)
 
 
 def version_folders(root: Path) -> list[Path]:
@@ -57,16 +54,32 @@ def version_order(version: str) -> tuple[object, ...]:
     return numbers, not is_preview, parts, version
 
 
+def manifest_in(text: bytes, file: object) -> Manifest | None:
+    """None if the text is some other program's."""
+    if not (record := _our_record(text, file)):
+        return None
+    if isinstance(version := record.get("format"), int) and version > RELEASE_FORMAT:
+        raise NewerFormat(f"format {version} is newer than this program's; upgrade {GENERATOR}", file=file)
+    try:
+        return from_json(Manifest, record)
+    except DecodeError as error:
+        raise InputError(str(error), file=file) from None
+
+
 def _our_manifest(folder: Path) -> dict[str, Any] | None:
     try:
-        text = (folder / MANIFEST).read_bytes()
+        return _our_record((folder / MANIFEST).read_bytes(), folder / MANIFEST)
     except OSError:
         return None
+
+
+def _our_record(text: bytes, file: object) -> dict[str, Any] | None:
     try:
         record = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         if f'"generator": "{GENERATOR}"'.encode() in text:
-            cause = "is damaged; restore it, or delete its folder and build again"
-            raise InputError(cause, file=folder / MANIFEST) from None
+            raise InputError(
+                "is damaged; restore it, or delete its folder and build again", file=file
+            ) from None
         return None
     return record if isinstance(record, dict) and record.get("generator") == GENERATOR else None

@@ -8,7 +8,6 @@ from pathlib import Path
 from validation.verdict import Environment
 
 MANIFEST = "manifest.json"
-SAMPLES = "sample_entries.json"
 GENERATOR = "kernel-release"
 RELEASE_FORMAT = 1
 
@@ -44,7 +43,7 @@ class SubsetFiles:
 
     @property
     def samples_file(self) -> str:
-        return f"{self.path}/{SAMPLES}"
+        return f"{self.path}/sample_entries.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +75,10 @@ class Manifest:
     subsets: tuple[SubsetFiles, ...]
     runs: tuple[Run, ...]
     files: tuple[FileHash, ...]
+
+    @property
+    def shards(self) -> list[str]:
+        return [shard for subset in self.subsets for shard in subset.shards]
 
 
 def hash_files(folder: Path) -> tuple[FileHash, ...]:

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from release.audit.database import Database, named_audit
+from release.shapes import fields_of
 from validation.verdict import Status
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +97,8 @@ def statistics_of(database: Database, version: str) -> dict[str, Statistics]:
             levels={row["level"]: row["rows"] for row in levels[subset]},
             task_levels={row["level"]: row["unique_tasks"] for row in levels[subset]},
             statuses={status.value: 0 for status in Status} | statuses[subset],
-            speedups=tuple(Speedups(**row) for row in speedups[subset]),
-            qa=tuple(Questions(**row) for row in qa[subset]),
+            speedups=tuple(_record(Speedups, row) for row in speedups[subset]),
+            qa=tuple(_record(Questions, row) for row in qa[subset]),
             **{name: histogram[subset] for name, histogram in histograms.items()},
         )
         for subset, rows, tasks, kernels, ported in database.query(_TOTALS).rows
@@ -109,6 +112,11 @@ def _histogram(database: Database, expression: str) -> dict[str, dict[str, int]]
     for subset, value, count in database.query(sql).rows:
         counts[subset][value] = count
     return counts
+
+
+def _record(kind: type[T], row: dict[str, Any]) -> T:
+    """An audit can have more columns than the statistics."""
+    return kind(**{name: row[name] for name in fields_of(kind)})
 
 
 def _audit(database: Database, name: str) -> dict[str, list[dict[str, Any]]]:
