@@ -1,4 +1,4 @@
-"""The YAML header of the dataset card, which tells `datasets` and the Hub what to load."""
+"""What the dataset card states: its YAML header, which tells `datasets` what to load, and its summary."""
 
 import glob
 import re
@@ -18,6 +18,15 @@ _HUB_LICENSES = re.compile(
     r"|cdla-(sharing-1\.0|permissive-[12]\.0)"
 )
 PREVIEW_SPLIT = "preview"
+
+# The figures in the card's opening sentences. All its other figures are in tables of the named audits.
+SUMMARY = """
+    SELECT count(*) AS rows, count(DISTINCT task_id) AS tasks, count(DISTINCT kernel_id) AS kernels,
+        count(*) FILTER (status = 'verified') AS verified,
+        count(*) FILTER (status = 'verified' AND ported) AS ported,
+        count(*) FILTER (status = 'rejected') AS rejected
+    FROM entries
+"""
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 
@@ -68,14 +77,13 @@ def dataset_info(edition: Edition, subset: SubsetFiles) -> dict[str, Any]:
 
 
 def _license(edition: Edition) -> dict[str, str]:
-    recipe = edition.manifest.recipe
-    name = recipe.get("license", "unknown").lower()
+    name = edition.manifest.recipe.get("license", "unknown").lower()
     if _HUB_LICENSES.fullmatch(name):
         return {"license": name}
     return {
         "license": "other",
         "license_name": re.sub(r"[^a-z0-9.]+", "-", name).strip("-") or "other",
-        "license_link": recipe.get("license_link") or edition.link("LICENSES_AND_PROVENANCE.md", "blob"),
+        "license_link": edition.license_link,
     }
 
 

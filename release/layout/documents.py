@@ -1,23 +1,28 @@
-"""The card and the three documents at a release's root, rendered from a built version."""
+"""The files at a release's root, rendered from a built version."""
 
-import json
+import functools
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from release import glossary
 from release.audit.database import Database, named_audits
 from release.findings import ALL_RULES
-from release.layout import markdown
+from release.layout import markdown, snippets
 from release.layout.built import Release
-from release.layout.card import card_header
-from release.layout.edition import NOTICE, Edition
+from release.layout.card import SUMMARY, card_header
+from release.layout.croissant import croissant
+from release.layout.edition import CARD, CORPUS_AUDIT, CROISSANT, LICENSES, MARK, Edition
+from release.layout.manifest import MANIFEST
 from release.layout.markdown import Markdown
+from release.layout.seal import sealed_card
+from release.screening.licenses import spdx
 from validation import protocol
 from validation.verdict import PROTOCOL
 
-PAGES = ("README.md", "CORPUS_AUDIT.md", "VALIDATION_PROTOCOL.md", "LICENSES_AND_PROVENANCE.md")
-MARK = f"<!-- {NOTICE} -->"
+_RENDERED = (CARD, CORPUS_AUDIT, "VALIDATION_PROTOCOL.md", LICENSES)
+PAGES = (*_RENDERED, CROISSANT)
 
 _FINDING_COUNTS = """
     SELECT finding.code, count(DISTINCT id)
@@ -43,33 +48,49 @@ def write_documents(
     release: Release, folder: Path, *, repository: str | None = None, preview: bool = False
 ) -> None:
     """Writes PAGES. The snippets name `repository`, or else the recipe's, or else read the folder itself."""
-    manifest = release.manifest
     with Database(release.parquet_files()) as database:
-        edition = Edition(manifest, database.columns, repository, preview)
-
-        def table(sql: str) -> Markdown:
-            result = database.query(sql)
-            return markdown.table(result.columns, result.rows)
-
-        values = {
-            "mark": Markdown(MARK),
-            "header": Markdown(card_header(edition)),
-            "edition": edition,
-            "manifest": manifest,
-            "recipe": manifest.recipe,
-            "audits": named_audits(),
-            "table": table,
-            "record": lambda sql: next(database.query(sql).records()),
-            "glossary": glossary,
-            "protocol": protocol,
-            "current_protocol": PROTOCOL,
-            "constants": _constants(),
-            "rules": ALL_RULES,
-            "finding_counts": dict(database.query(_FINDING_COUNTS).rows),
+        edition = Edition(release.manifest, database.columns, repository, preview)
+        environment, values = _environment(), _values(edition, database)
+        pages = {
+            page: environment.get_template(f"{page}.jinja").render(values).encode() for page in _RENDERED
         }
-        environment = _environment()
-        for page in PAGES:
-            (folder / page).write_bytes(environment.get_template(f"{page}.jinja").render(values).encode())
+    pages[CROISSANT] = croissant(edition)
+    manifest = {f"{release.manifest.version}/{MANIFEST}": (release.folder / MANIFEST).read_bytes()}
+    for name, content in (pages | {CARD: sealed_card(pages | manifest)}).items():
+        (folder / name).write_bytes(content)
+
+
+def _values(edition: Edition, database: Database) -> dict[str, object]:
+    @functools.cache  # the card repeats some of the audits
+    def records(sql: str) -> list[dict[str, Any]]:
+        return list(database.query(sql).records())
+
+    def table(sql: str, *columns: str) -> Markdown:
+        shown = columns or tuple(next(iter(records(sql)), ()))
+        return markdown.table(shown, ([record[name] for name in shown] for record in records(sql)))
+
+    manifest = edition.manifest
+    return {
+        "mark": Markdown(MARK),
+        "header": Markdown(card_header(edition)),
+        "edition": edition,
+        "manifest": manifest,
+        "recipe": manifest.recipe,
+        "files": {file.path for file in manifest.files},
+        "snippets": snippets,
+        "audits": named_audits(),
+        "table": table,
+        "records": records,
+        "record": lambda sql: records(sql)[0],
+        "summary": records(SUMMARY)[0],
+        "spdx": spdx,
+        "glossary": glossary,
+        "protocol": protocol,
+        "current_protocol": PROTOCOL,
+        "constants": _constants(),
+        "rules": ALL_RULES,
+        "finding_counts": dict(database.query(_FINDING_COUNTS).rows),
+    }
 
 
 def _constants() -> list[tuple[str, object]]:
@@ -84,6 +105,7 @@ def _constants() -> list[tuple[str, object]]:
     ]
 
 
+@functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -97,6 +119,6 @@ def _environment() -> jinja2.Environment:
         "paragraphs": markdown.paragraphs,
         "fenced": markdown.fenced,
         "markdown": Markdown,
-        "quoted": json.dumps,
+        "linked": markdown.linked,
     }
     return environment

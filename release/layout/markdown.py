@@ -7,17 +7,28 @@ from release.text import cell, printable
 
 # An underscore inside a word starts no emphasis, and neither does a list mark inside a line.
 _SPECIAL = re.compile(r"[\\`*\[\]<>&|~$#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![0-9])|:(?=//)")
+_ADDRESS = re.compile(r"https?://[\w.~:/?#@%+=,-]+", re.ASCII)
 
 
 class Markdown(str):
     """Text that is Markdown already, and is not escaped again."""
 
 
+def shown(value: object) -> str:
+    """What a reader sees of `inline(value)`."""
+    return " ".join(printable(cell(value)).split())
+
+
 def inline(value: object) -> Markdown:
     if isinstance(value, Markdown):
         return value
-    escaped = _SPECIAL.sub(r"\\\g<0>", " ".join(printable(cell(value)).split()))
+    escaped = _SPECIAL.sub(r"\\\g<0>", shown(value))
     return Markdown(re.sub(r"^([0-9]+)([.)])( |$)", r"\1\\\2\3", escaped))
+
+
+def linked(address: str) -> Markdown:
+    """A link if the recipe's text is a web address, and else the text."""
+    return Markdown(f"<{address}>") if _ADDRESS.fullmatch(address) else inline(address)
 
 
 def paragraphs(text: str) -> Markdown:

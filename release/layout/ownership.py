@@ -6,7 +6,8 @@ from pathlib import Path
 
 from release.errors import InputError
 from release.layout.built import open_release, version_folders
-from release.layout.documents import MARK, PAGES
+from release.layout.documents import PAGES
+from release.layout.edition import NOTICE
 from release.layout.manifest import MANIFEST
 
 _ADVICE = "move it away, or choose another folder with --out"
@@ -23,7 +24,7 @@ def refuse_foreign(out: Path, version: str, recipe_folder: Path) -> None:
     if os.path.lexists(out / version) and (out / version not in versions or (out / version).is_symlink()):
         raise InputError(f"was not written by a build; {_ADVICE}", file=out / version)
     for page in (out / name for name in PAGES):
-        if os.path.lexists(page) and not (page.is_file() and MARK.encode() in page.read_bytes()):
+        if os.path.lexists(page) and not (page.is_file() and NOTICE.encode() in page.read_bytes()):
             raise InputError(f"was not written by a build; {_ADVICE}", file=page)
     for folder in {*versions[-1:], out / version} & {*versions}:
         open_release(folder)  # one in a newer format must stop the build before it starts

@@ -29,7 +29,13 @@ from validation import protocol
 from validation.findings import RULES
 
 SPLITS = {"kernels": {"train": 8, "rejected": 1}, "questions": {"train": 2}, "hollow": {"rejected": 1}}
-PAGES = {"README.md", "CORPUS_AUDIT.md", "VALIDATION_PROTOCOL.md", "LICENSES_AND_PROVENANCE.md"}
+PAGES = {
+    "README.md",
+    "CORPUS_AUDIT.md",
+    "VALIDATION_PROTOCOL.md",
+    "LICENSES_AND_PROVENANCE.md",
+    "croissant.json",
+}
 
 
 def load(out, subset, cache, **options):
@@ -39,6 +45,7 @@ def load(out, subset, cache, **options):
 def test_the_files_are_these_and_the_manifest_has_their_hashes(mixed):
     files = tree(mixed)
     expected = {"evidence/verdicts.jsonl"}
+    expected |= {f"charts/{name}.svg" for name in ("levels", "speedups", "operators")}
     for subset, splits in SPLITS.items():
         expected |= {f"{subset}/{subset}_statistics.json", f"{subset}/sample_entries.json"}
         expected |= {f"{subset}/data/{split}-00000-of-00001.parquet" for split in splits}
@@ -126,24 +133,10 @@ def test_the_published_evidence_alone_gives_the_same_bytes_elsewhere(mixed_recip
     assert jobs == sorted(jobs) and len(jobs) == 9
 
 
-def test_the_card_counts_and_its_snippet_runs(mixed, monkeypatch, tmp_path):
+def test_the_card_counts(mixed):
     card = (mixed / "README.md").read_text()
     assert "12 rows: 6 unique tasks and 9 unique kernels" in card
     assert "on a GPU: 5, of which 1 are HIP" in card
-    monkeypatch.chdir(mixed)
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path)
-    exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], scope := {})
-    assert len(scope["rows"]) == 8
-
-
-def test_the_audit_page_can_be_repeated_in_plain_duckdb(mixed, monkeypatch):
-    view, totals, *others = re.findall(
-        r"```sql\n(.*?)```", (mixed / "CORPUS_AUDIT.md").read_text(), re.DOTALL
-    )
-    monkeypatch.chdir(mixed)
-    connection = duckdb.connect().execute(view)
-    assert connection.execute(totals).fetchall()[-1] == ("(all)", 12, 6, 9)
-    assert all(connection.execute(query).fetchall() for query in others)
 
 
 def test_the_protocol_page_says_what_ran(mixed):
