@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from release.layout.built import Release
 from release.layout.manifest import MANIFEST, FileHash
-from release.verifying.difference import Difference
+from release.verifying.difference import MISSING, Difference, fault_of
 
 
 def check_files(release: Release) -> Iterator[Difference]:
@@ -20,16 +20,20 @@ def check_files(release: Release) -> Iterator[Difference]:
             yield Difference(name, "is not in the manifest")
 
 
+def is_inside(name: str) -> bool:
+    return name.isprintable() and not {"", ".", ".."} & {*name.split("/")}
+
+
 def _fault(path: Path, listed: FileHash) -> str | None:
     try:
         if not path.is_file():
-            return "is missing"
+            return MISSING
         if (size := path.stat().st_size) != listed.bytes:
             return f"has {size} bytes, and the manifest says {listed.bytes}"
         with path.open("rb") as file:
             is_same = hashlib.file_digest(file, "sha256").hexdigest() == listed.sha256
     except OSError as error:
-        return f"cannot be read: {error.strerror}"
+        return fault_of(error)
     return None if is_same else "differs from its SHA-256 in the manifest"
 
 
