@@ -35,7 +35,9 @@ class Pattern:
 
 _PLACEHOLDER = re.compile(r"(?i)example|your|xxxx|redacted|dummy|placeholder|change_?me|passw|^[$%<{*]")
 # A web page, or a relative path. What follows an escape, a colour code or a flag's dash is neither.
-_NO_HOME = re.compile(r"(?:https?:[\\/]+[\w.:~%\\/-]*|(?<![\w\\\[;./:~-])(?:\.|\w+)(?:[./-][\w-]+)*)\Z")
+_NO_HOME = re.compile(
+    r"(?:https?:[\\/][\w.:~%\\/-]*|(?<![\w\\\[;./:~-])(?![/-])(?:[\w/-]|\.(?!\.))++)\Z", re.ASCII
+)
 _LOOK_BACK = 200
 
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
@@ -73,7 +75,7 @@ def _is_absolute(match: Match) -> bool:
 def _secret(
     noun: str, anchors: str, regex: str, is_real: Test, pieces: re.Pattern[str] | None = None
 ) -> Pattern:
-    return Pattern(Leak.SECRET, noun, tuple(anchors.split(",")), re.compile(regex), is_real, pieces)
+    return Pattern(Leak.SECRET, noun, tuple(anchors.split(",")), re.compile(regex, re.ASCII), is_real, pieces)
 
 
 def _token(noun: str, prefixes: str, rest: str, is_real: Test = _is_filled_in) -> Pattern:
@@ -106,7 +108,7 @@ PATTERNS = (
     _secret("a key or token", "OKEN,ECRET,_KEY,ASSW", rf"(?:OKEN|ECRET|_KEY|ASSWORD)=({_KEY})(?![\w(\[])",
             _is_random),
     _secret("a private key", "PRIVATE KEY",
-            rf"PRIVATE KEY(?: BLOCK)?-----(?:{_BREAK}++[\w-]++: [\w ,.-]++)*+({_KEY_LINES})", bool,
+            rf"PRIVATE KEY(?: BLOCK)?-----(?:{_BREAK}++[\w-]++: [\w ,.-]++){{0,8}}+({_KEY_LINES})", bool,
             re.compile(rf"{_BREAK}++|({_BASE64}++)")),
     _path("a home path", "/home,/Users", rf"/((?:home[s0-9]?|Users)\\{{0,8}}/{_USER})", _is_absolute),
     _path("a home path", r"\Users,\users", rf"\\([Uu]sers\\{{1,8}}{_USER}(?:(?: {_USER}){{1,2}}(?=\\))?)"),

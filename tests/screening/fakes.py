@@ -18,7 +18,7 @@ PRIVATE_KEY = "\n".join(
 
 # Each is a secret, and the text in which it counts as one.
 SECRETS = [
-    (TOKEN, "{}"),
+    (TOKEN, "{}是密钥"),
     ("ghp" + "_" + drawn(36), "git clone with {}"),
     ("github" + "_pat_" + drawn(82), "{}"),
     ("glpat" + "-" + drawn(20), "{}"),

@@ -16,6 +16,8 @@ PATHS = {
     "nvcc -I/home/ada/include": "nvcc -I/REDACTED/include",
     "\x1b[01m\x1b[K/home/ada/a.cu": "\x1b[01m\x1b[K/REDACTED/a.cu",
     "PATH=/bin:/home/ada/bin:/mnt/nfs/home/bob": "PATH=/bin:/REDACTED/bin:/mnt/nfs/REDACTED",
+    "路径是/home/ada/x": "路径是/REDACTED/x",
+    "a-" * 90 + "b ../../home/ada": "a-" * 90 + "b ../../REDACTED",
     "file:///home/ada/x": "file:///REDACTED/x",
     "C:\\Users\\Ada Lovelace\\x": "C:\\REDACTED\\x",
     "C:/Users/nancy/x": "C:/REDACTED/x",
@@ -70,7 +72,7 @@ def test_a_private_key_is_hidden_line_by_line():
         parse(scrubbed(text))
 
 
-@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("path", PATHS, ids=range(len(PATHS)))
 def test_a_home_folder_is_hidden_and_the_rest_of_the_path_kept(path):
     assert scrubbed(path) == PATHS[path]
     assert scan(PATHS[path]) == []
