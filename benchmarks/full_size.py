@@ -7,11 +7,11 @@ import argparse
 import os
 import subprocess
 import sys
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.full_size_corpus import write_corpus
+import release
+from benchmarks.cost import Cost, cost_of
+from benchmarks.full_size_corpus import add_curation, write_corpus
 from benchmarks.full_size_tables import VERSION, Tables, differences
 from benchmarks.harness import scratch
 
@@ -22,30 +22,26 @@ for file in sorted(pathlib.Path(sys.argv[1]).glob("*.json")):
     rows = datasets.load_dataset("json", data_files=str(file), split="train")
     rows.to_parquet(f"{sys.argv[2]}/{file.stem}.parquet")
 """
-
-
-@dataclass(frozen=True, slots=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:6.1f} s {self.cpu_seconds:6.1f} CPU s {self.peak_mb:6.0f} MB at most"
+_MARKED = """
+SELECT histogram(duplicate_kind) AS duplicates,
+    count(*) FILTER ('contaminated' IN [each.code FOR each IN findings]) AS contaminated
+FROM entries
+"""
 
 
 def _cost(arguments: list[object], folder: Path) -> Cost:
     """Of a process of its own, with cold caches of its own."""
     folder.mkdir()
     caches = {"HF_HOME": str(folder / "hf"), "XDG_CACHE_HOME": str(folder / "cache"), "HF_HUB_OFFLINE": "1"}
-    started = time.monotonic()
-    command = [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, env=os.environ | caches, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return cost_of(arguments, env=os.environ | caches, stdout=subprocess.DEVNULL)
+
+
+def _build(corpus: Path, folder: Path) -> Cost:
+    return _cost(["-m", "release", "build", corpus, "--out", folder / "out", "--device", "none"], folder)
+
+
+def _ratio(cost: Cost, other: Cost) -> str:
+    return f"{cost.seconds / other.seconds:.2f}; of CPU {cost.cpu_seconds / other.cpu_seconds:.2f}"
 
 
 def _compare(scale: float, seed: int) -> bool:
@@ -58,13 +54,15 @@ def _compare(scale: float, seed: int) -> bool:
         print(f"scale {scale:g}: {json_mb:.0f} MB of JSON, and {tar_mb:.0f} MB of tar for the build alone")
         bare = _cost(["-c", _BARE, corpus, folder / "bare"], folder / "bare")
         print(f"  load_dataset, to_parquet {bare}", flush=True)
-        build = _cost(["-m", "release", "build", corpus, "--out", out, "--device", "none"], out.parent)
-        print(f"  release build            {build}")
-        print(
-            f"  ratio {build.seconds / bare.seconds:.2f}; of CPU {build.cpu_seconds / bare.cpu_seconds:.2f}"
-        )
+        build = _build(corpus, out.parent)
+        print(f"  release build            {build}\n  ratio {_ratio(build, bare)}", flush=True)
         wrong = differences(out, Tables.at(scale))
         print("\n".join(f"  {line}" for line in wrong or ["the release reproduces the tables"]), flush=True)
+        add_curation(corpus, seed)
+        curated = _build(corpus, folder / "curated")
+        print(f"  with near duplicates and decontamination\n{'':27}{curated}")
+        print(f"  ratio to the build {_ratio(curated, build)}")
+        print("  marked:", *release.query(folder / "curated" / "out", _MARKED), flush=True)
         return not wrong
 
 

@@ -15,6 +15,7 @@ Record = dict[str, Any]
 
 _PAIRS_FOR_A_TASK = 4
 _TRITON_KERNELS_FOR_A_TASK = 2
+_BENCHMARK_TASKS = 270
 _ROUTINES = {"rocBLAS": ("axpy", "gemv", "gemm", "trsm"), "rocSOLVER": ("getrf", "potrf", "geqrf")}
 
 
@@ -41,6 +42,18 @@ def write_corpus(folder: Path, scale: float = 1.0, seed: int = 0) -> None:
     (folder / "release.toml").write_text(
         f'format = 1\nversion = "{VERSION}"\nlicense = "mit"\n' + "".join(subsets)
     )
+
+
+def add_curation(folder: Path, seed: int = 0) -> None:
+    """Has the recipe look for every kind of duplicate, and for the tasks of a benchmark like KernelBench."""
+    coder = Coder(seed + 1, pool=500)
+    tasks = (coder.task() for _ in range(_BENCHMARK_TASKS))
+    source = _write(
+        folder, "benchmark", ({"name": each.name, "reference_code": each.module} for each in tasks)
+    )
+    with (folder / "release.toml").open("a") as recipe:
+        recipe.write('\n[duplicates]\nrenamed = "mark"\nnear = "mark"\n')
+        recipe.write(f'\n[[benchmarks]]\nname = "benchmark"\nsources = ["{source}"]\naction = "mark"\n')
 
 
 def _cudaagent(coder: Coder, tables: Tables) -> Iterator[Record]:

@@ -1,19 +1,18 @@
-"""What it costs to find that a corpus needs no run: `python benchmarks/scheduling.py [--entries N]`.
+"""What it costs to find that a corpus needs no run: `python -m benchmarks.scheduling [--entries N]`.
 
-The corpus and its verdicts are generated. Each figure is of a process of its own.
+The corpus and its verdicts are generated. Each figure is of a process of its own, with its workers.
 """
 
 import argparse
 import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import release
+from benchmarks.cost import cost_of
 from validation.__main__ import read_jobs
 from validation.evidence import EvidenceStore
 from validation.job import Baseline
@@ -62,16 +61,12 @@ def generate(folder: Path, entries: int) -> None:
 
 
 def measure(name: str, arguments: list[str | Path], expected: str) -> None:
-    started = time.monotonic()
     with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen([sys.executable, *arguments], stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.monotonic() - started
+        cost = cost_of(arguments, stdout=output, stderr=output)
         output.seek(0)
-        if expected not in (text := output.read()) or status:
+        if expected not in (text := output.read()):
             sys.exit(f"{name} did not find all the evidence:\n{text[-2000:]}")
-    cpu_seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-    print(f"| {name} | {seconds:.1f} | {cpu_seconds:.1f} | {megabytes:.0f} |", flush=True)
+    print(f"| {name} | {cost.seconds:.1f} | {cost.cpu_seconds:.1f} | {cost.peak_mb:.0f} |", flush=True)
 
 
 def main() -> None:

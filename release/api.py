@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from release.corpus import Corpus
 from release.entry import Entry
 from release.errors import InputError, Location, file_errors
 from release.filters import Filter
 from release.layout.built import EVIDENCE_FOLDER
-from release.pipeline import Corpus, Pipeline
+from release.pipeline import Pipeline
 from release.progress import Progress
 from release.recipe import load_recipe
 from release.summary import Grounded, Summary
@@ -53,10 +54,12 @@ def build(
         with (
             writing(Path(out), recipe, progress) as write,
             EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
+            closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
         ):
-            pipeline = Pipeline(Corpus.of_recipe(recipe, strict), store, progress)
             pipeline.gather(settings, Filter.parse(rerun))
-            write(pipeline.judged)
+            write(pipeline)
+            if lock := pipeline.split_lock:
+                lock.write(recipe.folder)
             return pipeline.summary()
 
 
@@ -120,8 +123,10 @@ def ground(out: Location, checkout: Location) -> list[Grounded]:
 def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Progress) -> Iterator[Pipeline]:
     with file_errors():
         recipe = load_recipe(Path(folder))
-        with EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store:
-            pipeline = Pipeline(Corpus.of_recipe(recipe, strict), store, progress)
+        with (
+            EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
+            closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
+        ):
             pipeline.restrict(Filter.parse(only))
             yield pipeline
 

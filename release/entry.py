@@ -1,6 +1,6 @@
-"""The one record that travels through the pipeline. Its fields, in order, are a release's columns."""
+"""The one record that travels through the pipeline. Its stored fields, in order, are a release's columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -148,6 +148,9 @@ class Entry:
     source_id: str | None = None
     extra: str | None = None  # the row's unmapped fields, as JSON text
     release_version: str = ""
+
+    # From a reader to `identify`: the name is made of inferred operators, and so is no part of the id.
+    name_inferred: bool = field(default=False, compare=False, metadata={"stored": False})
 
 
 def changed(entry: Entry, **fields: Any) -> Entry:

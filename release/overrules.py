@@ -1,6 +1,6 @@
 """Matching a recipe's overrules to entries."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from release.entry import Entry
@@ -12,21 +12,17 @@ from validation.verdict import Status
 class Overrules:
     def __init__(self, overrules: Sequence[Overrule] = (), file: Path | None = None) -> None:
         self._all, self._file = overrules, file
-        self._unmatched = set(range(len(overrules)))
         self._by_entry: dict[str, list[int]] = {}
         for index, overrule in enumerate(overrules):
             self._by_entry.setdefault(overrule.entry, []).append(index)
 
     def matching(self, entry: Entry) -> list[Overrule]:
-        return [self._all[index] for index in self._indexes(entry)]
+        return [self._all[index] for index in self.indexes(entry)]
 
-    def notice(self, entry: Entry) -> None:
-        self._unmatched.difference_update(self._indexes(entry))
-
-    def require_all_matched(self) -> None:
+    def require_all_met(self, met: Set[int]) -> None:
         """A stale overrule would let through the very entry that it was written to stop."""
-        if self._unmatched:
-            index = min(self._unmatched)
+        if unmet := set(range(len(self._all))) - met:
+            index = min(unmet)
             overrule = self._all[index]
             where = f" in subset {overrule.subset}" if overrule.subset else ""
             cause = (
@@ -35,7 +31,7 @@ class Overrules:
             )
             raise InputError(cause, file=self._file, field=f"overrules[{index + 1}].entry")
 
-    def _indexes(self, entry: Entry) -> list[int]:
+    def indexes(self, entry: Entry) -> list[int]:
         named = {*self._by_entry.get(entry.id, ()), *self._by_entry.get(entry.name, ())}
         return [index for index in sorted(named) if _applies(self._all[index], entry)]
 

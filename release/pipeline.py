@@ -1,77 +1,46 @@
-"""The steps that every operation shares: read, identify, gather evidence, judge.
+"""The steps that every operation shares: read, curate, gather evidence, judge.
 
-Each pass reads the sources again, so no corpus is ever held in memory.
+The sources are read once, into spools on disk, so no corpus is ever held in memory.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+import functools
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TypeVar
 
-from release.entry import Entry, changed
+from release.corpus import Corpus, Part
+from release.curation import Curation, Curator, SplitLock
+from release.entry import Entry
 from release.errors import InputError
 from release.filters import Filter
-from release.identity import identify
-from release.judging import Evidence, Policy, job_for, judge, per_device
-from release.labels import Labeller
-from release.overrules import Overrules
+from release.finishing import Finisher, Gathered, Judged
+from release.processes import spread
 from release.progress import Progress
-from release.recipe import Recipe, Subset
-from release.sources import read_source, read_subset
+from release.recipe import Subset
+from release.spool import Spool
 from release.summary import Summary, Tally, counts_of
-from release.withholding import published_form
 from validation.evidence import EvidenceStore
 from validation.job import Job
 from validation.settings import Device, Settings, Shard
-from validation.verdict import Verdict
+from validation.verdict import Status
 
-_REPORT_EVERY = 500  # entries
-
-
-@dataclass(frozen=True, slots=True)
-class Corpus:
-    """A recipe's subsets, or a lone source, whose one part is None."""
-
-    parts: Sequence[Subset | None]
-    read: Callable[[Subset | None], Iterable[Entry]]
-    version: str = ""
-    policy: Policy = field(default_factory=Policy)
-    overrules: Overrules = field(default_factory=Overrules)
-
-    @classmethod
-    def of_recipe(cls, recipe: Recipe, strict: bool) -> "Corpus":
-        return cls(
-            recipe.subsets,
-            lambda subset: read_subset(recipe, subset, strict=strict) if subset else (),
-            recipe.version,
-            Policy.of(recipe),
-            Overrules(recipe.overrules, recipe.file),
-        )
-
-    @classmethod
-    def of_source(cls, path: Path, strict: bool) -> "Corpus":
-        return cls([None], lambda _: read_source(path, strict=strict))
-
-
-@dataclass(frozen=True, slots=True)
-class Gathered:
-    """What a run added to the store, and what it could not."""
-
-    judged: int = 0
-    seconds: float = 0.0
-    faults: Mapping[str, Verdict] = field(default_factory=dict)
-    not_run: str | None = None
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Pipeline:
     def __init__(self, corpus: Corpus, store: EvidenceStore, progress: Progress) -> None:
         self.corpus, self.store, self.progress = corpus, store, progress
         self.gathered = Gathered()
+        self._curator = Curator(corpus.recipe)
         self._wanted: set[str] | None = None
         self._shard: Shard | None = None
-        self._tallies: dict[str, Tally] = {}
-        self._is_counted = False
-        self._labeller = Labeller()
+        self._tallies: dict[str, list[Tally]] = {}
+        self._files = ExitStack()
+        self.close = weakref.finalize(self, self._files.close)  # `check` hands out a stream that outlives it
 
     def restrict(self, only: Filter | None) -> None:
         """Chooses now, because a run changes the statuses and findings that a filter looks at."""
@@ -81,7 +50,7 @@ class Pipeline:
                 raise InputError("--only matches no entry")
 
     def gather(self, settings: Settings, rerun: Filter | None) -> None:
-        self._shard, self._is_counted = settings.shard, False
+        self._shard = settings.shard
         if settings.device is Device.NONE and not settings.targets:
             if rerun:
                 raise InputError("--rerun runs kernels, which --device none forbids")
@@ -94,76 +63,88 @@ class Pipeline:
         if rerun and not chosen:
             self.progress.note("--rerun matches no kernel that can be run.")
         is_chosen = (lambda job: job.key in chosen) if chosen else None
-        report = run(self._counted_jobs(), self.store, settings, rerun=is_chosen, progress=self.progress)
-        self._is_counted &= not report.judged
+        report = run(self.jobs(), self.store, settings, rerun=is_chosen, progress=self.progress)
         self.gathered = Gathered(report.judged, report.seconds, report.faults, report.not_run)
 
     def jobs(self) -> Iterator[Job]:
-        """Every job once. The recipe's errors show before the stream ends, and so before a long run."""
-        seen = set()
-        for part in self.corpus.parts:
-            for _, job in self._read(part):
-                if job and (key := job.key) not in seen:
-                    seen.add(key)
+        """Every job once. The recipe's errors show before the first, and so before a long run."""
+        finisher, seen = self._finisher(self._curation), set()
+        for part in self._parts:
+            for _, job in finisher.rows(part.spool):
+                if job and job.key not in seen:
+                    seen.add(job.key)
                     yield job
 
     def entries(self) -> Iterator[Entry]:
-        return (entry for part in self.corpus.parts for entry, _ in self.judged(part))
+        finisher = self._finisher(self._with_duplicates())
+        for part in self._parts:
+            yield from (entry for entry, _ in finisher.judged(part.spool))
 
-    def judged(self, part: Subset | None) -> Iterator[tuple[Entry, Sequence[Verdict]]]:
-        """Each entry in its final form, with the verdicts behind it."""
-        return ((entry, verdicts) for entry, _, verdicts in self._judged(part))
+    def each_subset(self, consume: Callable[[Subset, Judged], R]) -> list[R]:
+        """Feeds each subset's final entries to `consume`, which may be sent to another process."""
+        subsets = [part for part in self.corpus.parts if isinstance(part, Subset)]
+        spools = [part.spool for part in self._parts]
+        feed = functools.partial(self._finisher(self._with_duplicates()).feed, consume)
+        fed = self._spread(feed, list(zip(subsets, spools, strict=True)), spools)
+        self._tallies = {subset.name: [tally] for subset, (_, tally) in zip(subsets, fed, strict=True)}
+        return [result for result, _ in fed]
+
+    @property
+    def split_lock(self) -> SplitLock | None:
+        return self._curation.lock
 
     def count(self) -> None:
-        """Readies the summary. After a run that judged nothing, that needs no further pass."""
-        if not self._is_counted:
-            deque(self.entries(), maxlen=0)
+        """Readies the summary without writing anything."""
+        pieces = {part.name: part.spool.pieces() for part in self._parts}
+        spools = [piece for each in pieces.values() for piece in each]
+        tallies = iter(self._spread(self._finisher(self._with_duplicates()).tally, spools, spools))
+        self._tallies = {name: [next(tallies) for _ in each] for name, each in pieces.items()}
 
     def summary(self) -> Summary:
-        """Of the latest pass over the judged entries."""
-        run, tallies = self.gathered, self._tallies
+        """Of the entries that were last counted or fed."""
+        run, tallies = self.gathered, [tally for each in self._tallies.values() for tally in each]
         return Summary(
             version=self.corpus.version,
-            total=counts_of(*tallies.values()),
-            subsets={name: counts_of(tally) for name, tally in tallies.items()},
+            total=counts_of(*tallies),
+            subsets={name: counts_of(*each) for name, each in self._tallies.items()},
             judged=run.judged,
             seconds=run.seconds,
             machine_faults=len(run.faults),
-            not_run=run.not_run if any(tally.lacks_evidence for tally in tallies.values()) else None,
+            not_run=run.not_run if any(tally.lacks_evidence for tally in tallies) else None,
         )
 
-    def _counted_jobs(self) -> Iterator[Job]:
-        for part in self.corpus.parts:
-            yield from (job for _, job, _ in self._judged(part) if job)
-        self._is_counted = True
+    @functools.cached_property
+    def _parts(self) -> list[Part]:
+        corpus = self.corpus
+        files = [self._files.enter_context(tempfile.TemporaryFile()).fileno() for _ in corpus.parts]  # noqa: SIM115
+        orders = list(zip(corpus.parts, files, strict=True))
+        parts = spread(corpus.read, orders, list(map(corpus.size, corpus.parts)), self.progress, files)
+        corpus.overrules.require_all_met({index for part in parts for index in part.overrules_met})
+        return parts
 
-    def _judged(self, part: Subset | None) -> Iterator[tuple[Entry, Job | None, Sequence[Verdict]]]:
-        tally = self._tallies[part.name if part else ""] = Tally()
-        for entry, job in self._read(part):
-            evidence = self._evidence(job.key) if job else None
-            entry = changed(entry, **self._labeller.labels(entry))
-            final = judge(entry, evidence, self.corpus.policy, self.corpus.overrules.matching(entry))
-            final = published_form(final)
-            tally.add(final)
-            yield final, job, evidence.verdicts if evidence and not final.withheld else ()
+    @functools.cached_property
+    def _curation(self) -> Curation:
+        return self._curator.of_tasks([part.fingerprints for part in self._parts])
 
-    def _evidence(self, key: str) -> Evidence:
-        verdicts = per_device(self.store.verdicts(key))
-        if not verdicts and key in self.gathered.faults:
-            verdicts = [self.gathered.faults[key]]
-        why = self.gathered.not_run
-        return Evidence(key, verdicts, f"No evidence yet: {why}" if why else "No evidence yet.")
+    def _with_duplicates(self) -> Curation:
+        """Which copy is the original depends on the evidence, so this is decided anew after a run."""
+        return self._curator.with_duplicates(
+            self._curation, [part.fingerprints for part in self._parts], self._statuses
+        )
 
-    def _read(self, part: Subset | None) -> Iterator[tuple[Entry, Job | None]]:
-        name, count = part.name if part else "source", 0
-        for count, entry in enumerate(identify(self.corpus.read(part), self.corpus.version), 1):
-            if count % _REPORT_EVERY == 1:
-                self.progress.reading(name, count, finished=False)
-            self.corpus.overrules.notice(entry)
-            if self._wanted is None or entry.id in self._wanted:
-                job = job_for(entry, part)
-                if not self._shard or self._shard.holds(job.reference_code if job else entry.task_id):
-                    yield entry, job
-        self.progress.reading(name, count, finished=True)
-        if part is self.corpus.parts[-1]:
-            self.corpus.overrules.require_all_matched()
+    def _statuses(self, rows: Sequence[dict[int, str]]) -> dict[str, Status]:
+        """Takes each part's ids by their row."""
+        ids = {id for each in rows for id in each.values()}
+        finisher = replace(self._finisher(self._curation), wanted=ids, shard=None)
+        around = (part.spool.around(each) for part, each in zip(self._parts, rows, strict=True))
+        spools = [piece for spool in around for piece in spool.pieces()]
+        found = self._spread(finisher.statuses, spools, spools)
+        return {id: status for each in found for id, status in each.items()}
+
+    def _finisher(self, curation: Curation) -> Finisher:
+        policy, overrules = self.corpus.policy, self.corpus.overrules
+        return Finisher(self.store, policy, overrules, self.gathered, curation, self._wanted, self._shard)
+
+    def _spread(self, task: Callable[[T, Progress], R], items: list[T], spools: list[Spool]) -> list[R]:
+        sizes, descriptors = [spool.size for spool in spools], {spool.descriptor for spool in spools}
+        return spread(task, items, sizes, self.progress, descriptors)

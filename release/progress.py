@@ -1,6 +1,13 @@
 """How an operation tells its caller what it is doing."""
 
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
 from validation.verdict import Verdict
+
+T = TypeVar("T")
+
+_REPORT_EVERY = 500  # entries
 
 
 class Progress:
@@ -17,3 +24,12 @@ class Progress:
 
     def note(self, text: str) -> None:
         """Something that a person should know."""
+
+
+def reported(entries: Iterable[T], subset: str, progress: Progress) -> Iterator[T]:
+    count = 0
+    for count, entry in enumerate(entries, 1):
+        if count % _REPORT_EVERY == 1:
+            progress.reading(subset, count, finished=False)
+        yield entry
+    progress.reading(subset, count, finished=True)

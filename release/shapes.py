@@ -14,7 +14,8 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 
 def fields_of(record: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(record)
-    return {field.name: hints[field.name] for field in dataclasses.fields(record)}
+    stored = (field for field in dataclasses.fields(record) if field.metadata.get("stored", True))
+    return {field.name: hints[field.name] for field in stored}
 
 
 def without_none(hint: Any) -> Any:

@@ -11,7 +11,7 @@ def published_form(entry: Entry) -> Entry:
     """The other findings go too, since a compiler's message quotes the code."""
     reasons = tuple(
         finding
-        for finding in entry.findings
+        for finding in dict.fromkeys(entry.findings)  # a withheld entry that is read again may fail again
         if finding.code in WITHHELD_FOR and finding.severity is Severity.ERROR
     )
     if not reasons:

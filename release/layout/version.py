@@ -1,12 +1,15 @@
 """Writing one version's folder from a stream of judged entries."""
 
+import functools
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from release.audit.database import Database
-from release.entry import Entry
+from release.curation import SplitLock
 from release.errors import InputError
+from release.finishing import Judged
 from release.layout.built import EVIDENCE_FOLDER, Release
 from release.layout.manifest import (
     GENERATOR,
@@ -21,25 +24,31 @@ from release.layout.parquet import SubsetWriter
 from release.layout.problems import ProblemFiles
 from release.layout.samples import Sampler
 from release.layout.statistics import statistics_of
-from release.layout.used_evidence import UsedEvidence
+from release.layout.used_evidence import Lines, UsedEvidence, runs_of, write_evidence
 from release.pictures.charts import CHARTS_FOLDER, write_charts
 from release.recipe import Recipe, Subset
 from release.schemas import check
 from release.shapes import plain
-from validation.verdict import Verdict
 
-Judged = Iterable[tuple[Entry, Sequence[Verdict]]]
-EntriesOf = Callable[[Subset], Judged]
+R = TypeVar("R")
+
+
+class EntriesOf(Protocol):
+    def each_subset(self, consume: Callable[[Subset, Judged], R]) -> list[R]: ...
+
+    @property
+    def split_lock(self) -> SplitLock | None: ...
 
 
 def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Release:
     folder.mkdir()
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        evidence = UsedEvidence(spool)
-        subsets = tuple(
-            _write_subset(folder, subset, entries_of(subset), evidence) for subset in recipe.subsets
-        )
-        evidence.write(folder / EVIDENCE_FOLDER / "verdicts.jsonl")
+    with tempfile.TemporaryDirectory(dir=folder) as spools:
+        written = entries_of.each_subset(functools.partial(_write_subset, folder, Path(spools)))
+        evidence = {job: lines for _, by_job in written for job, lines in by_job.items()}
+        write_evidence(evidence, folder / EVIDENCE_FOLDER / "verdicts.jsonl")
+    subsets = tuple(subset for subset, _ in written)
+    if lock := entries_of.split_lock:
+        lock.write(folder)
     with Database(
         [folder / file for subset in subsets for split in subset.splits for file in split.files]
     ) as database:
@@ -54,16 +63,19 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
         recipe.version,
         recipe.public(),
         subsets,
-        evidence.runs(),
+        runs_of(evidence),
         hash_files(folder),
     )
     _write_record("manifest", manifest, folder / MANIFEST)
     return Release(folder, manifest)
 
 
-def _write_subset(folder: Path, subset: Subset, entries: Judged, evidence: UsedEvidence) -> SubsetFiles:
+def _write_subset(
+    folder: Path, spools: Path, subset: Subset, entries: Judged
+) -> tuple[SubsetFiles, dict[str, Lines]]:
     sampler, problems = Sampler(), ProblemFiles(folder / subset.path)
-    with SubsetWriter(folder, subset.path) as writer:
+    with SubsetWriter(folder, subset.path) as writer, (spools / subset.name).open("xb") as spool:
+        evidence = UsedEvidence(spool)
         for entry, verdicts in entries:
             evidence.add(verdicts)
             row = plain(entry)
@@ -76,7 +88,7 @@ def _write_subset(folder: Path, subset: Subset, entries: Judged, evidence: UsedE
         raise InputError(f"subset {subset.name} has no rows, and the Hub cannot load an empty one")
     problems.write()
     write_json(folder / subset.path / "sample_entries.json", sampler.rows())
-    return SubsetFiles(subset.name, subset.path, splits)
+    return SubsetFiles(subset.name, subset.path, splits), evidence.by_job
 
 
 def _write_record(schema: str, record: object, path: Path) -> None:

@@ -21,9 +21,9 @@ _COMPUTE_NOTHING = frozenset(
     apply forward""".split()  # noqa: SIM905
 )
 _USUAL_IMPORTS = {"torch": "torch", "nn": "torch.nn", "F": "torch.nn.functional"}
-_COMMENT_OR_TEXT = re.compile(
-    r'''#[^\n]*|"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?:[^"\\\n]++|\\.)*+"'''
-    r"""|'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?:[^'\\\n]++|\\.)*+'""",
+COMMENT_OR_TEXT = re.compile(
+    r'''#[^\n]*|"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?|"(?:[^"\\\n]++|\\.)*+"?'''
+    r"""|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|'(?:[^'\\\n]++|\\.)*+'?""",
     re.S,
 )
 _IMPORT = re.compile(r"\n[ \t]*+(?:from +([\w.]+) +)?import +(\([^()]*\)|[^\n]*)")
@@ -39,7 +39,7 @@ _TORCH_LAYER = re.compile(r"torch\.nn\.([A-Z]\w*)")
 @functools.lru_cache(maxsize=256)
 def infer_operators(code: str) -> tuple[str, ...]:
     """In order of first use. A function that does not parse has none."""
-    code = _COMMENT_OR_TEXT.sub(lambda match: "" if match[0][0] == "#" else '""', "\n" + code)
+    code = COMMENT_OR_TEXT.sub(lambda match: "" if match[0][0] == "#" else '""', "\n" + code)
     imports = _imports(code)
     built, layers = _layers(code, imports)
     tracer = Tracer(imports, layers)

@@ -1,4 +1,4 @@
-"""A release of our own as a source. Its entries come back as they were before they were judged."""
+"""A release of our own as a source. Its entries come back as they were before curation and judging."""
 
 import hashlib
 import shutil
@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from release.entry import REJECTED_SPLIT, Entry, Origin
+from release.entry import REJECTED_SPLIT, Entry, Origin, changed
 from release.errors import InputError
 from release.findings import RULES
-from release.identity import identify
+from release.identity import copy_id, identify
 from release.layout.built import EVIDENCE_FOLDER, Release, open_release, version_folders
 from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles
 from release.sources.containers import read_rows
@@ -19,13 +19,17 @@ from release.sources.wording import choose_from
 from validation.codec import DecodeError, from_json
 from validation.verdict import Status
 
+LOCK_FILE = "splits.lock"  # beside a recipe, and in the version that it built
+
+_OF_CURATION = {"duplicate", "contaminated", "bridges_splits"}
 _OF_JUDGING = {"nothing_to_run", "not_run", "incomplete", "overruled", "old_protocol", "task_passed"}
 _NO_JOB = {"nothing_to_run", "task_missing"}
-_MEASURED = (
+_DECIDED = (
     *("speedup", "speedup_low", "speedup_high", "kernel_ms", "baseline_ms", "baseline", "device", "ported"),
     *("launch_bound", "own_kernel_share", "coverage", "verdicts", "evidence_key"),
+    *("duplicate_of", "duplicate_kind", "cluster_id"),
 )
-_UNMEASURED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for name in _MEASURED}
+_UNDECIDED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for name in _DECIDED}
 
 
 def release_in(folder: Path) -> Release | None:
@@ -51,19 +55,23 @@ def chosen_subsets(release: Release, name: str, from_subset: str | None) -> Sequ
 
 def read_entries(release: Release, subset: SubsetFiles) -> Iterator[Entry]:
     splits = list(dict.fromkeys([*SPLIT_NAMES, *(split.name for split in subset.splits)]))
-    known: dict[str, int] = {}
+    copies: dict[str, int] = {}
     for file in [_intact(release, name) for split in subset.splits for name in split.files]:
         for number, row in enumerate(read_rows(file), 1):
             try:
-                entry = _unjudged(from_json(Entry, row))
+                entry = from_json(Entry, row)
             except DecodeError as error:
                 raise InputError(str(error), file=file, row=number) from None
-            yield _as_identified(entry, splits, known)
+            was_moved = entry.split == REJECTED_SPLIT or entry.cluster_id is not None
+            as_read = splits if was_moved else [entry.split]
+            yield entry if entry.withheld else _as_identified(_unjudged(entry), as_read, copies)
 
 
 def copy_evidence(release: Release, folder: Path) -> None:
-    """Into a recipe's folder: two stores merge by copying files."""
+    """Into a recipe's folder: two stores merge by copying files. The lock of the splits comes along."""
     for file in release.manifest.files:
+        if file.path == LOCK_FILE and not (folder / LOCK_FILE).exists():
+            shutil.copyfile(_intact(release, file.path), folder / LOCK_FILE)
         if file.path.startswith(f"{EVIDENCE_FOLDER}/") and file.bytes:
             (store := folder / EVIDENCE_FOLDER).mkdir(exist_ok=True)
             source = _intact(release, file.path)
@@ -87,26 +95,24 @@ def _unjudged(entry: Entry) -> Entry:
     findings = (
         finding if was_set_aside else replace(finding, severity=RULES[finding.code].severity)
         for finding in entry.findings
-        if finding.code not in _OF_JUDGING and (was_set_aside or finding.code in RULES)
+        if finding.code not in _OF_JUDGING | _OF_CURATION and (was_set_aside or finding.code in RULES)
     )
     status = Status.REJECTED if was_set_aside else Status.UNCHECKED
-    return replace(entry, status=status, findings=tuple(findings), **_UNMEASURED)
+    return replace(entry, status=status, findings=tuple(findings), **_UNDECIDED)
 
 
-def _as_identified(entry: Entry, splits: list[str], known: dict[str, int]) -> Entry:
-    """An id covers the split and level that were read, and so tells them. Exact copies follow their first."""
-    was_moved = entry.split == REJECTED_SPLIT and entry.status is not Status.REJECTED
+def _as_identified(entry: Entry, splits: list[str], copies: dict[str, int]) -> Entry:
+    """An id covers the split, level and name as they were read, and so tells what has been added since."""
     levels = (None, entry.level) if entry.level_origin is Origin.INFERRED else (entry.level,)
     forms = [
-        replace(entry, split=split, level=level)
-        for split in (splits if was_moved else [entry.split])
+        changed(entry, split=split, level=level, name_inferred=name_inferred)
+        for split in ([entry.split] if entry.status is Status.REJECTED else splits)
         for level in levels
+        for name_inferred in (False, True)
     ]
-    if len(forms) == 1:
-        return entry
-    ids = (next(identify([form])).id for form in forms)
-    if (likeliest := next(ids)) != entry.id:
-        for index, found in enumerate(ids, 1):
-            if found == entry.id:
-                known[likeliest] = index
-    return forms[0 if likeliest == entry.id else known.get(likeliest, 0) % len(forms)]
+    for form in forms:
+        content = next(identify([form])).id
+        if copy_id(content, copy := copies.get(content, 0) + 1) == entry.id:
+            copies[content] = copy
+            return form
+    return forms[0]

@@ -9,7 +9,8 @@ from release.identity import identify
 from release.labels import Labeller
 from release.operators import canonical_name, family_of
 from release.operators.vocabulary import FAMILIES, SYNONYMS
-from tests.release_side.making import build, pair, rows_by_name, write_recipe
+from release.sources import read_source
+from tests.release_side.making import build, pair, rows_by_name, write_recipe, write_rows
 from validation.job import SourceFile
 
 
@@ -87,6 +88,25 @@ def test_ids_do_not_depend_on_inference(tmp_path, monkeypatch):
         "elementwise",
         "reduction",
     ]
+
+
+@pytest.mark.parametrize(
+    "unnamed",
+    [
+        pair(None, level_id=1, task_id=19),
+        pair(None),
+        {"code": pair("k")["ref_code"], "level": 1},
+        {"python_code": pair("k")["ref_code"], "triton_code": pair("k")["custom_code"]},
+        {"instruction": "Port it.", "reference": pair("k")["ref_code"], "output": pair("k")["custom_code"]},
+    ],
+)
+def test_a_name_made_of_operators_is_no_part_of_an_id(tmp_path, monkeypatch, unnamed):
+    source = write_rows(tmp_path / "rows.jsonl", [unnamed])
+    [before] = identify(read_source(source))
+    for module in ("conversation", "kernelbench_pairs"):
+        monkeypatch.setattr(f"release.sources.formats.{module}.infer_operators", lambda code: ("exp",))
+    [after] = identify(read_source(source))
+    assert ("relu" in before.name, "exp" in after.name, after.id) == (True, True, before.id)
 
 
 def test_a_release_without_the_label_columns_can_be_audited(tmp_path):

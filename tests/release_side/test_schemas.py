@@ -26,7 +26,7 @@ def test_every_column_is_stored_explained_and_documented():
 
 def test_the_quick_conversion_agrees_with_the_codec(mixed):
     for value in (release.show(mixed, "fast").entry, release.show(mixed, "wrong").entry, verdict()):
-        assert plain(value) == to_json(value)
+        assert plain(value) == {name: to_json(value)[name] for name in fields_of(type(value))}
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,8 @@ def test_columns_are_derived_from_evidence_and_not_copied(first, tmp_path):
         None,
         None,
     )
-    assert (found["held-out"]["split"], codes(found["held-out"])) == ("test", ["not_run"])
+    held_out = [(row["split"], codes(row)) for row in rows(tmp_path / "out") if row["name"] == "held-out"]
+    assert sorted(held_out) == [("test", ["duplicate", "not_run"]), ("test", ["not_run"])]
     assert (found["hollow"]["split"], codes(found["hollow"])) == ("rejected", ["no_kernel"])
 
 

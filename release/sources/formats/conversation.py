@@ -1,7 +1,7 @@
 """What the formats with prompts and answers share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from release.entry import Entry, Kind, Message
 from release.operators import infer_operators
@@ -15,6 +15,11 @@ from validation.codec import digest
 from validation.job import Convention, Language
 
 _OPERATORS_IN_NAME = 4
+
+
+class Naming(TypedDict):
+    name: str
+    name_inferred: bool
 
 
 def read_messages(row: Row, name: str) -> tuple[Message, ...]:
@@ -52,7 +57,7 @@ def answered(prompts: list[str], answer: Answer | None, reference: str | None, *
     convention = Convention.EXTENSION if is_extension else Convention.MODEL
     dialect = Language.HIP if any("```hip" in prompt for prompt in prompts) else None
     return Entry(
-        name=fields.pop("name", None) or default_name(reference, prompts),
+        **naming(fields.pop("name", None), reference, prompts),
         kind=Kind.KERNEL if answer else Kind.TASK,
         language=detect_language(f"{task.baseline or ''}\n{kernel}", convention, dialect) if kernel else None,
         convention=convention,
@@ -66,9 +71,13 @@ def answered(prompts: list[str], answer: Answer | None, reference: str | None, *
     )
 
 
-def default_name(reference: str | None, otherwise: object = None) -> str:
+def naming(given: str | None, reference: str | None, otherwise: object = None) -> Naming:
+    if given:
+        return Naming(name=given, name_inferred=False)
     operators = infer_operators(reference)[:_OPERATORS_IN_NAME] if reference else ()
-    return "_".join((*operators, digest(reference or otherwise)[:8]))
+    return Naming(
+        name="_".join((*operators, digest(reference or otherwise)[:8])), name_inferred=bool(reference)
+    )
 
 
 def _content(value: Any) -> str | None:

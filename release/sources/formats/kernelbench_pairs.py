@@ -22,8 +22,10 @@ def _build(row: Row) -> Iterator[Entry]:
     number = row.take("task_id", values.label, keep=bool(own_id))
     number = number or row.take("problem_id", values.label, keep=bool(own_id))
     task = "_".join(filter(None, (level, number))) if number else None
+    name = row.take("name", values.label)
     yield Entry(
-        name=row.take("name", values.label) or _name(task, reference),
+        name=name or _name(task, reference),
+        name_inferred=not name,
         kind=Kind.KERNEL,
         level=level,
         language=detect_language(kernel, Convention.MODEL) if kernel else None,

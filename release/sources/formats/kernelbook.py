@@ -7,7 +7,7 @@ from typing import Any
 from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.formats.conversation import default_name, take_answer
+from release.sources.formats.conversation import naming, take_answer
 from release.sources.languages import detect_language
 from release.sources.row import Row
 from validation.job import Convention
@@ -18,9 +18,7 @@ def _build(row: Row) -> Iterator[Entry]:
     answer = take_answer(row, "triton_code")
     entry_point, uuid = row.take("entry_point", values.label), row.take("uuid", values.label)
     yield Entry(
-        name=row.take("name", values.label)
-        or "_".join(filter(None, (uuid, entry_point)))
-        or default_name(reference),
+        **naming(row.take("name", values.label) or "_".join(filter(None, (uuid, entry_point))), reference),
         kind=Kind.KERNEL,
         level=row.take("level", values.level),
         language=detect_language(answer.code, Convention.MODEL) if answer.code else None,

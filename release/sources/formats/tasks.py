@@ -9,7 +9,7 @@ from release.entry import Entry, Finding, Kind
 from release.operators import canonical_name, infer_operators
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.formats.conversation import default_name
+from release.sources.formats.conversation import naming
 from release.sources.notes import note
 from release.sources.row import Row
 from release.sources.wording import describe, listing
@@ -22,7 +22,7 @@ _USED = re.compile(r"(?<=\.)\w+|\b\w+(?=\()")
 def _build_ops(row: Row) -> Iterator[Entry]:
     code, declared = row.require("code", values.code), row.take("ops", _operators) or ()
     yield Entry(
-        name=row.take("name", values.label) or default_name(code),
+        **naming(row.take("name", values.label), code),
         kind=Kind.TASK,
         level=row.take("level", values.level),
         operators=declared,
@@ -55,7 +55,7 @@ def _build_kernelbench(row: Row) -> Iterator[Entry]:
     code, level = row.require("code", values.code), row.take("level", values.level)
     number = row.take("problem_id", values.label)
     yield Entry(
-        name=row.take("name", values.label) or default_name(code),
+        **naming(row.take("name", values.label), code),
         kind=Kind.TASK,
         level=level,
         convention=Convention.MODEL,

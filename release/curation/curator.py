@@ -1,0 +1,82 @@
+"""Deciding on a whole corpus from its fingerprints, and putting the decisions on its entries."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from release.curation.contamination import read_benchmarks
+from release.curation.duplicates import Duplicate, best_first, contenders, find_duplicates
+from release.curation.fingerprints import Fingerprints, TaskPrint
+from release.curation.lock import SplitLock
+from release.curation.splits import Place, assign_splits
+from release.entry import DEFAULT_SPLIT, Entry, Finding, changed
+from release.recipe import Recipe
+from validation.findings import Severity
+from validation.verdict import Status
+
+# Takes each subset's ids by their row. Entries that will be withheld get no status.
+Statuses = Callable[[Sequence[dict[int, str]]], Mapping[str, Status]]
+
+
+@dataclass(frozen=True, slots=True)
+class Curation:
+    contaminated: Mapping[str, tuple[Finding, ...]] = field(default_factory=dict)  # by task_id
+    places: Mapping[str, Place] = field(default_factory=dict)  # by task_id
+    lock: SplitLock | None = None
+    duplicates: Mapping[str, Duplicate] = field(default_factory=dict)  # by id
+
+    def applied(self, entry: Entry) -> Entry:
+        if entry.withheld:
+            return entry
+        findings = self.contaminated.get(entry.task_id, ())
+        if (place := self.places.get(entry.task_id)) and entry.status is not Status.REJECTED:
+            # A row that its source holds out is never moved, least of all into `train`.
+            splits = sorted({*place.splits} | ({entry.split} - {DEFAULT_SPLIT}))
+            if len(splits) == 1:
+                entry = changed(entry, split=splits[0], cluster_id=place.cluster_id)
+            else:
+                message = f"It would link the splits {' and '.join(splits)}."
+                findings += (Finding("bridges_splits", Severity.ERROR, message),)
+        if duplicate := self.duplicates.get(entry.id):
+            entry = changed(entry, duplicate_of=duplicate.original, duplicate_kind=duplicate.likeness)
+            findings += (duplicate.finding,)
+        return changed(entry, findings=entry.findings + findings) if findings else entry
+
+
+class Curator:
+    """Reads the benchmarks and the lock at once, so that their faults show before the sources are read."""
+
+    def __init__(self, recipe: Recipe | None) -> None:
+        self._recipe = recipe
+        self._benchmarks = list(read_benchmarks(recipe)) if recipe else []
+        self._lock = SplitLock.read(recipe.folder) if recipe and recipe.splits else None
+
+    def of_tasks(self, subsets: Sequence[Fingerprints]) -> Curation:
+        """What does not depend on evidence: contamination and splits."""
+        tasks = _tasks(subsets)
+        contaminated = {
+            task_id: findings
+            for task_id, task in tasks.items()
+            if (findings := tuple(filter(None, (each.finding(task) for each in self._benchmarks))))
+        }
+        if not (self._recipe and self._lock):
+            return Curation(contaminated)
+        rows = [row for subset in subsets for row in subset.rows]
+        places = assign_splits(
+            rows, tasks, self._recipe.splits, self._lock, self._recipe.duplicates.threshold
+        )
+        placed = {task: place.splits[0] for task, place in places.items() if place.cluster_id}
+        return Curation(contaminated, places, SplitLock({**self._lock.splits, **placed}))
+
+    def with_duplicates(
+        self, curation: Curation, subsets: Sequence[Fingerprints], statuses: Statuses
+    ) -> Curation:
+        if not self._recipe:
+            return curation
+        rules = self._recipe.duplicates
+        rows = contenders(subsets, rules)
+        ranked = best_first(rows, statuses([{row.row: row.id for row in each} for each in rows]))
+        return replace(curation, duplicates=find_duplicates(ranked, _tasks(subsets), rules))
+
+
+def _tasks(subsets: Sequence[Fingerprints]) -> dict[str, TaskPrint]:
+    return {task_id: task for subset in subsets for task_id, task in subset.tasks.items()}

@@ -1,0 +1,124 @@
+"""All that curation needs to know of an entry. Costly steps run once for each distinct text."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from release.curation.code import read_code
+from release.curation.sketches import Sketch, sketch_of
+from release.curation.tokens import Tokens
+from release.entry import Entry, Kind
+from release.identity import content_hash, statement_of
+from release.recipe import Recipe
+from release.recipe.sections import Action, Duplicates
+from validation.job import SourceFile
+from validation.verdict import Status
+
+
+class TaskPrint(NamedTuple):
+    digest: bytes  # the same for tasks that differ only in names, sizes and scaffold
+    sketch: Sketch
+
+
+class RowPrint(NamedTuple):
+    row: int  # in its subset, from 0
+    id: str
+    task_id: str
+    kernel_id: str | None
+    split: str
+    copy: int  # 1 unless the same row came earlier
+    has_reasoning: bool
+    sort: str  # only entries of one sort are compared
+    exact: str
+    renamed: bytes | None
+    solution: Sketch | None  # of the kernel or the answer
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprints:
+    """Of one subset. Entries that their reader set aside have a task here, but no row."""
+
+    rows: list[RowPrint] = field(default_factory=list)
+    tasks: dict[str, TaskPrint] = field(default_factory=dict)
+
+
+def task_print(entry: Entry) -> TaskPrint:
+    statement = statement_of(entry) or ""
+    is_code = statement in (entry.reference_code, entry.baseline_code, entry.kernel_code)
+    tokens = Tokens.of_computation(statement) if is_code else Tokens.of_prose(statement)
+    return TaskPrint(tokens.digest(), sketch_of(tokens))
+
+
+class Fingerprinter:
+    """Takes a subset's identified entries in order, and computes only what the recipe will use."""
+
+    def __init__(self, recipe: Recipe | None) -> None:
+        self.fingerprints = Fingerprints()
+        duplicates = recipe.duplicates if recipe else Duplicates()
+        self._is_needed = recipe is not None
+        self._renamed, self._near = (
+            each is not Action.IGNORE for each in (duplicates.renamed, duplicates.near)
+        )
+        self._tasks = self._near or bool(recipe and (recipe.benchmarks or recipe.splits))
+        self._count = 0
+        self._task_digests: dict[str, bytes] = {}
+        self._solutions: dict[str, tuple[bytes, Sketch | None]] = {}
+
+    def add(self, entry: Entry, copy: int) -> None:
+        row, self._count = self._count, self._count + 1
+        if not self._is_needed or entry.withheld:
+            return
+        if self._tasks and entry.task_id not in self.fingerprints.tasks:
+            self.fingerprints.tasks[entry.task_id] = task_print(entry)
+        if entry.status is not Status.REJECTED:
+            self.fingerprints.rows.append(self._row_print(entry, row, copy))
+
+    def _row_print(self, entry: Entry, row: int, copy: int) -> RowPrint:
+        solution_id = content_hash(entry.answer) if entry.kind is Kind.QA else entry.kernel_id or ""
+        # A kernel's task in words is only its framing.
+        has_task = entry.kind is not Kind.KERNEL or bool(entry.reference_code or entry.baseline_code)
+        digest, sketch = self._solution(solution_id, entry)
+        renamed = (self._task_digest(entry) if has_task else b"") + digest if self._renamed else None
+        return RowPrint(
+            row=row,
+            id=entry.id,
+            task_id=sys.intern(entry.task_id),
+            kernel_id=entry.kernel_id,
+            split=sys.intern(entry.split),
+            copy=copy,
+            has_reasoning=bool(entry.reasoning),
+            sort=sys.intern(
+                f"{entry.kind} {entry.convention if entry.kind is Kind.TASK else entry.language}"
+            ),
+            exact=(entry.task_id if has_task else "") + solution_id,
+            renamed=renamed,
+            solution=sketch,
+        )
+
+    def _solution(self, key: str, entry: Entry) -> tuple[bytes, Sketch | None]:
+        if not key or not (self._renamed or self._near):
+            return b"", None
+        if key not in self._solutions:
+            tokens = _tokens(entry.kernel_code, entry.files, entry.answer)
+            self._solutions[key] = (
+                tokens.digest() if self._renamed else b"",
+                sketch_of(tokens) if self._near else None,
+            )
+        return self._solutions[key]
+
+    def _task_digest(self, entry: Entry) -> bytes:
+        if entry.task_id not in self._task_digests:
+            tokens = _tokens(
+                entry.reference_code or entry.baseline_code, entry.task_files, statement_of(entry)
+            )
+            self._task_digests[entry.task_id] = tokens.digest()
+        return self._task_digests[entry.task_id]
+
+
+def _tokens(code: str | None, files: tuple[SourceFile, ...], otherwise: str | None) -> Tokens:
+    if not code:
+        return Tokens.of_prose(otherwise or "")
+    # Each file is read alone, because a Python kernel may come with C++.
+    sources = [code, *(file.content for file in sorted(files, key=lambda file: file.path))]
+    each = [Tokens.of_code(read_code(source)) for source in sources]
+    return Tokens.joined(each) if files else each[0]

@@ -1,0 +1,114 @@
+"""Giving each cluster of similar tasks one split, without moving a task that has had one before."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from release.curation.fingerprints import RowPrint, TaskPrint
+from release.curation.lock import SplitLock
+from release.curation.sketches import SketchIndex
+from release.entry import DEFAULT_SPLIT
+from release.identity import content_hash
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    cluster_id: str | None  # None for a task that is set aside
+    splits: tuple[str, ...]  # its own, or those that it would bridge
+
+
+class _Groups:
+    """Union-find. A group goes by its lowest member."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+
+    def root(self, member: str) -> str:
+        while (parent := self._parents.get(member, member)) != member:
+            self._parents[member] = member = self._parents.get(parent, parent)
+        return member
+
+    def join(self, one: str, other: str) -> None:
+        low, high = sorted((self.root(one), self.root(other)))
+        self._parents[high] = low
+
+
+class _Families:
+    """Tasks that compute the same or share a kernel are one family, which is placed as a whole."""
+
+    def __init__(self, rows: Iterable[RowPrint], tasks: Mapping[str, TaskPrint], threshold: float) -> None:
+        groups, holders = _Groups(), dict[str | bytes, str]()
+        present = set()
+        for row in rows:
+            present.add(row.task_id)
+            groups.join(holders.setdefault(tasks[row.task_id].digest, row.task_id), row.task_id)
+            if row.kernel_id:
+                groups.join(holders.setdefault(row.kernel_id, row.task_id), row.task_id)
+        self.members: dict[str, list[str]] = defaultdict(list)
+        self._prints: dict[str, dict[bytes, TaskPrint]] = defaultdict(dict)
+        self._index: SketchIndex[str] = SketchIndex(threshold)
+        for task in sorted(present):
+            self.members[family := groups.root(task)].append(task)
+            if tasks[task].digest not in self._prints[family]:
+                self._prints[family][tasks[task].digest] = tasks[task]
+                self._index.add(tasks[task].sketch, family)
+
+    def neighbours(self, family: str) -> list[str]:
+        prints = self._prints[family].values()
+        return sorted({other for each in prints for _, other in self._index.similar(each.sketch)})
+
+
+def assign_splits(
+    rows: Sequence[RowPrint],
+    tasks: Mapping[str, TaskPrint],
+    shares: Mapping[str, float],
+    lock: SplitLock,
+    threshold: float,
+) -> dict[str, Place]:
+    """By task_id. Splits spread outwards: from the lock, then from the sources' own, then by lot."""
+    families, clusters = _Families(rows, tasks, threshold), _Groups()
+    asked = _asked_by_sources(rows)
+    placed = {task: lock.splits[task] for task in tasks if task in lock.splits}
+    aside: dict[str, tuple[str, ...]] = {}
+    # The splits that each family is in, with one task of each.
+    sides: dict[str, dict[str, str]] = {
+        family: {placed[task]: task for task in members if task in placed}
+        for family, members in families.members.items()
+    }
+    locked = [family for family in families.members if sides[family]]
+    pinned = [family for family, members in families.members.items() if not asked.keys().isdisjoint(members)]
+    queue, visited = deque([*locked, *pinned]), set()
+    unvisited = (family for family in families.members if family not in visited)
+    while family := queue.popleft() if queue else next(unvisited, ""):
+        if family in visited:
+            continue
+        visited.add(family)
+        members, neighbours = families.members[family], families.neighbours(family)
+        near = [side for other in neighbours for side in sides[other].items()]
+        wishes = {asked[task] for task in members if task in asked}
+        splits = sorted({split for split, _ in near}) or sorted(wishes)[:1] or [_by_lot(family, shares)]
+        for task in members:
+            if task not in placed and len(splits) > 1:
+                aside[task] = tuple(splits)
+            else:
+                clusters.join(task, sides[family].setdefault(placed.setdefault(task, splits[0]), task))
+        for split, task in near:
+            if split in sides[family]:
+                clusters.join(task, sides[family][split])
+        if sides[family]:
+            queue.extend(other for other in neighbours if other not in visited)
+    places = {task: Place(clusters.root(task), (split,)) for task, split in placed.items()}
+    return places | {task: Place(None, splits) for task, splits in aside.items()}
+
+
+def _asked_by_sources(rows: Iterable[RowPrint]) -> dict[str, str]:
+    asked = {(row.split, row.task_id) for row in rows if row.split != DEFAULT_SPLIT}
+    return {task: split for split, task in sorted(asked, reverse=True)}
+
+
+def _by_lot(family: str, shares: Mapping[str, float]) -> str:
+    lot = int(content_hash("split", family), 16) / 2**128
+    for split, share in sorted(shares.items()):
+        if (lot := lot - share) < 0:
+            return split
+    return DEFAULT_SPLIT

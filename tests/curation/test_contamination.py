@@ -1,0 +1,73 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import release
+from benchmarks.contamination import flagged, renamed, tasks_in
+from release.curation.contamination import BenchmarkIndex
+from release.recipe.sections import Benchmark
+from tests.curation.samples import DATA, real_data, recipe, row, rows_of, task
+from tests.release_side.making import build, codes, record, rows_by_name, tree, write_rows
+
+TESTED = task("hardswish", "logsumexp")
+BENCHMARK = '[[benchmarks]]\nname = "Exam"\nsources = ["exam.jsonl"]\n'
+ROWS = [
+    row("same", TESTED),
+    row("disguised", renamed(task("hardswish", "logsumexp", size=4096))),
+    row("hollow", TESTED, kernel_code=None),
+    row("one-step-apart", task("relu", "logsumexp")),
+    row("only-the-scaffold", task()),
+]
+
+
+def with_exam(tmp_path, toml="", exam=({"name": "question-7", "reference_code": TESTED},)):
+    folder = recipe(tmp_path, BENCHMARK + toml, a=ROWS)
+    write_rows(folder / "exam.jsonl", exam)
+    return folder
+
+
+def test_a_contaminated_entry_is_withheld_and_not_run(tmp_path):
+    record(folder := with_exam(tmp_path), "same")
+    out = build(folder)
+    assert {each["name"] for each in rows_of(out) if not each["withheld"]} == {
+        "one-step-apart",
+        "only-the-scaffold",
+    }
+    finding = {
+        "code": "contaminated",
+        "severity": "error",
+        "message": "Its task resembles question-7 of Exam (similarity 1.00).",
+    }
+    assert [each["findings"] for each in rows_of(out) if each["withheld"]] == [[finding]] * 3
+    assert "hardswish" not in json.dumps(rows_of(out)) and not tree(out)["v1/evidence/verdicts.jsonl"]
+    assert release.write_jobs(folder, tmp_path / "jobs.jsonl") == 2
+
+
+@pytest.mark.parametrize(
+    "toml",
+    ['action = "mark"', '[[overrules]]\nentry = "same"\ndismiss = ["contaminated"]\nreason = "Chance."'],
+)
+def test_a_marked_or_excused_entry_is_judged_and_published(tmp_path, toml):
+    record(folder := with_exam(tmp_path, toml), "same")
+    same = rows_by_name(build(folder))["same"]
+    assert (same["status"], same["reference_code"], codes(same)[0]) == ("verified", TESTED, "contaminated")
+
+
+def test_a_benchmark_that_cannot_be_read_whole_stops_the_build(tmp_path):
+    folder = with_exam(tmp_path, exam=[{"reference_code": TESTED}, {"reference_code": 7}])
+    with pytest.raises(release.InputError, match=r"exam\.jsonl, row 2"):
+        build(folder)
+    (folder / "exam.jsonl").unlink()
+    with pytest.raises(release.InputError, match=r"benchmarks\[1\]\.sources: .* does not exist"):
+        build(folder)
+
+
+@real_data
+def test_cuda_l1_is_kernelbench_and_tritonbench_is_not():
+    index = BenchmarkIndex(Benchmark(name="KernelBench", sources=()), tasks_in(DATA / "kernelbench-prompts"))
+    copies = tasks_in(DATA / "cuda-l1")
+    disguised = [replace(each, reference_code=renamed(each.reference_code)) for each in copies]
+    assert min(len(flagged(index, each)) for each in (copies, disguised)) >= 0.95 * 250
+    unrelated = tasks_in(DATA / "tritonbench/TritonBench_G_v1.json")
+    assert (len(unrelated), flagged(index, unrelated)) == (184, [])
