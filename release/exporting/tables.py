@@ -1,6 +1,8 @@
 """Streams of records as Parquet, JSON Lines or a JSON array, each marked as an export."""
 
 import json
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -39,11 +41,16 @@ def write_parquet(path: Path, kind: type, records: Iterable[object]) -> int:
 
 
 def write_lines(path: Path, records: Iterable[object]) -> int:
-    count = 0
-    with path.open("xb") as file:
-        for record in records:
-            file.write(_marked(plain(record)) + b"\n")
+    """`datasets` takes a file's types from its start, so the first row to fill each field is moved there."""
+    count, filled = 0, set[str]()
+    with path.open("xb") as file, tempfile.TemporaryFile(dir=path.parent) as later:
+        for row in map(plain, records):
+            fields = set(_filled_fields(row))
+            (later if fields <= filled else file).write(_marked(row) + b"\n")
+            filled |= fields
             count += 1
+        later.seek(0)
+        shutil.copyfileobj(later, file)
     return count
 
 
@@ -70,6 +77,14 @@ def is_exported_table(path: Path) -> bool:
 
 def _marked(row: dict[str, Any]) -> bytes:
     return json.dumps(_MARK | row, allow_nan=False).encode()
+
+
+def _filled_fields(row: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from _filled_fields(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name
 
 
 def _without_nulls(value: Any) -> Any:

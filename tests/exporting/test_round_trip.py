@@ -9,7 +9,7 @@ from release.exporting.reading import entries_in
 from release.identity import identify
 from release.layout.built import open_release
 from release.sources import read_source
-from tests.release_side.making import KERNEL, REFERENCE, build, pair, question, write_recipe
+from tests.release_side.making import KERNEL, REFERENCE, build, pair, question, record, write_recipe
 from tests.sources.samples import EXTENSION
 
 IDENTITY = ("name", "kind", "task_id", "kernel_id", "level", "language", "convention")
@@ -145,3 +145,13 @@ def test_datasets_loads_it(starter, tmp_path, format, name, column):
         assert all(
             row["reward_model"]["ground_truth"]["hip_code"] == code[row["extra_info"]["id"]] for row in rows
         )
+
+
+def test_datasets_loads_lines_of_which_only_the_last_was_timed(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    folder = write_recipe(tmp_path / "v1", kernels=[pair(f"k{number}") for number in range(40)])
+    record(folder, "k39", speedup=2.0)
+    exported = export(build(folder), "chat", tmp_path / "a.jsonl")
+    options = {"split": "train", "cache_dir": str(tmp_path), "chunksize": 20_000}  # for the usual 10 MB
+    rows = datasets.load_dataset("json", data_files=exported.path, **options)
+    assert sorted(row["metadata"]["speedup"] or 0 for row in rows) == [0] * 39 + [2]
