@@ -71,15 +71,15 @@ def test_amd_records_have_the_fields_that_its_programs_read(starter, tmp_path):
         starter, "amd", tmp_path / "a.json", splits="train,rejected", subsets="hip-cudaagent,rocm-libraries"
     )
     entries = {entry.id: entry for entry in entries_of(starter)}
-    for record in json.loads((tmp_path / "a.json").read_text()):
-        entry, meta = entries[record["id"]], record["meta"]
+    for row in json.loads((tmp_path / "a.json").read_text()):
+        entry, meta = entries[row["id"]], record["meta"]
         if entry.kind is Kind.QA:
-            assert bool(record["answer_code"]) is (meta["task_type"] == "kernel_impl")
+            assert bool(row["answer_code"]) is (meta["task_type"] == "kernel_impl")
             assert "verified_status" not in meta["extra"]
             continue
-        versions = {item["version"]: item["content"] for item in record["benchmark_code"]}
+        versions = {item["version"]: item["content"] for item in row["benchmark_code"]}
         assert versions == {"module": entry.reference_code, "functional": entry.functional_code}
-        assert record["answer_code"][0] == {"content": entry.kernel_code, "language": "hip"}
+        assert row["answer_code"][0] == {"content": entry.kernel_code, "language": "hip"}
         assert (meta["task_type"], meta["difficulty_level"]) == ("pytorch_to_hip", entry.level)
         assert (meta["extra"]["verified_status"] == "pass") is (entry.status == "verified")
     assert len(list(read_source(tmp_path / "a.json", strict=True))) == 20
