@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
@@ -46,7 +46,7 @@ def license_id(spelling: str) -> str:
         return known
     if text.startswith("[") and text.endswith("]"):
         names = [name.strip(" '\"") for name in re.split(r"""(?<=['"]),""", text[1:-1])]
-        return " and ".join(sorted({license_id(name) for name in names}))
+        return joint_id(names)
     if "(" not in text:
         for word in (" or ", " and "):
             if word in text:
@@ -54,6 +54,12 @@ def license_id(spelling: str) -> str:
         if all(ids := {_known_id(name.strip()) or "" for name in re.split("[,;]", text)}):
             return " and ".join(sorted(ids))
     return text
+
+
+def joint_id(spellings: Iterable[str]) -> str:
+    """Of a list of licences, each of which may apply."""
+    ids = sorted(set(map(license_id, spellings)))
+    return " and ".join(f"({id})" if " or " in id and len(ids) > 1 else id for id in ids)
 
 
 def is_allowed(license: str | None, allowed: Collection[str]) -> bool:

@@ -1,6 +1,5 @@
 """Streams a source's rows through their format. Every row comes out, as its entries or set aside."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from release.entry import DEFAULT_SPLIT, Entry, Kind, changed
 from release.errors import InputError
 from release.layout.built import Release
 from release.screening.licenses import license_id
+from release.screening.provenance import own_license, own_revision
 from release.sources.containers import read_rows
 from release.sources.containers.amd_tree import AMD_TREE
 from release.sources.containers.base import BrokenRow
@@ -39,9 +39,6 @@ class _Source:
     tasks: Path | None = None
     from_subset: str | None = None
     revision: str | None = None
-
-    def license_of(self, entry: Entry) -> str | None:
-        return license_id(entry.license) if entry.license else self.license
 
 
 def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> Iterator[Entry]:
@@ -108,7 +105,7 @@ def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
                 entry,
                 subset=source.subset or entry.subset,
                 findings=(*entry.findings, *redactions),
-                license=source.license_of(entry),
+                license=license_id(entry.license) if entry.license else source.license,
                 source_revision=entry.source_revision or source.revision,
                 extra=extra,
             )
@@ -133,14 +130,15 @@ def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
             entries = [malformed(str(place))]
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
         extra_text = json_text(extra) if extra else None
-        revision = part.revision or source.revision or _own_revision(row, part)
+        stated = None if isinstance(row, BrokenRow) else own_revision(row, part.path)
+        revision, license = part.revision or source.revision or stated, own_license(extra) or source.license
         for entry in entries:
             yield changed(
                 entry,
                 subset=source.subset,
                 split=named_split if entry.split == DEFAULT_SPLIT else entry.split,
                 findings=entry.findings + redactions,
-                license=source.license_of(entry),
+                license=license_id(entry.license) if entry.license else license,
                 source=part.name,
                 source_revision=revision,
                 source_row=number,
@@ -157,13 +155,3 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
         raise MalformedRow(fields.field, fields.cause)
     row = Row(fields, selection.remapped)
     return list(format.build(row)), row.rest()
-
-
-def _own_revision(row: Fields | BrokenRow, part: Part) -> str | None:
-    """KernelBook's rows name a repository and its commit, and so do those made from a library's checkout."""
-    if isinstance(row, BrokenRow):
-        return None
-    commit = row.get("sha") if "repo_name" in row else None
-    if commit is None and "revision" in row and part.path.is_dir():
-        commit = row["revision"]
-    return commit if isinstance(commit, str) and re.fullmatch("[0-9a-f]{7,64}", commit) else None

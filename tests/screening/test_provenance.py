@@ -79,12 +79,18 @@ def test_rows_under_other_licences_are_withheld_and_keep_their_id(tmp_path):
         (before["silent"]["id"], None, True, ["license_not_allowed"]),
     ]
     assert {row["source_revision"] for row in after} == {SHA}
-    page = (out / "LICENSES_AND_PROVENANCE.md").read_text().lower()
+    page = (out / "LICENSES_AND_PROVENANCE.md").read_text()
     assert (
-        "| a | apache-2.0 and mit | 1 | 0 |\n| a | gpl-3.0 and mit | 0 | 1 |\n| a | noassertion | 0 | 1 |"
+        "| a | Apache-2.0 AND MIT | 1 | 0 |\n| a | GPL-3.0 AND MIT | 0 | 1 |\n| a | NOASSERTION | 0 | 1 |"
         in page
     )
     assert "| a | withheld: license_not_allowed | 2 |" in page
+
+
+def test_a_rows_own_licence_counts_in_a_format_that_has_no_such_field(tmp_path):
+    rows = [pair("a", License="GPLv3"), pair("b", licenses=["MIT or ISC", "GPLv3"]), pair("c", license=None)]
+    found = rows_by_name(build(write_recipe(tmp_path / "v1", 'license = "MIT"', a=rows)))
+    assert [found[name]["license"] for name in "abc"] == ["gpl-3.0", "gpl-3.0 and (isc or mit)", "mit"]
 
 
 def test_the_page_credits_a_subsets_origin_as_text(tmp_path):
@@ -95,7 +101,7 @@ def test_the_page_credits_a_subsets_origin_as_text(tmp_path):
     assert rows_by_name(out)["k"]["source_revision"] == "r7"
     page = (out / "LICENSES_AND_PROVENANCE.md").read_text()
     assert r"| a | \<i\>Ada\</i\> \| \[x\](y) | r7 | a.jsonl |" in page
-    assert "| a | a.jsonl | r7 | mit | 1 | 2 to 2 |" in page.lower()
+    assert "| a | a.jsonl | r7 | MIT | 1 | 2 to 2 |" in page
     assert "<b>" not in page
 
 
