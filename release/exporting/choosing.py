@@ -34,12 +34,12 @@ class _Standing:
     id: str
     strength: int
     measured_on: tuple[object, ...]
-    speedup: float
+    merit: tuple[float, bool]  # its speedup; among copies, whether it has reasoning
 
     def beats(self, other: "_Standing") -> bool:
         if self.strength != other.strength:
             return self.strength > other.strength
-        return self.measured_on == other.measured_on and self.speedup > other.speedup
+        return self.measured_on == other.measured_on and self.merit > other.merit
 
 
 class Chooser:
@@ -102,7 +102,8 @@ class Chooser:
         leaders: dict[str, _Standing] = {}
         for entry in self._eligible(Ledger()):
             measured_on = entry.device, entry.baseline, entry.ported
-            standing = _Standing(entry.id, _STRENGTH[entry.status], measured_on, entry.speedup or 0)
+            merit = entry.speedup or 0, bool(entry.reasoning)
+            standing = _Standing(entry.id, _STRENGTH[entry.status], measured_on, merit)
             if (problem := problem_of(entry)) not in leaders or standing.beats(leaders[problem]):
                 leaders[problem] = standing
         return {leader.id for leader in leaders.values()}

@@ -14,12 +14,16 @@ from release.layout.exchange import exchange
 def replacing(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Gives a path to write at. What is there takes the place of `path` unless the block raises."""
     path = Path(os.path.abspath(path))  # noqa: PTH100, as resolving would follow a link
+    if Path.cwd().is_relative_to(path):
+        raise InputError("would replace the working folder; choose another --out", file=path)
     _refuse_foreign(path, is_ours)
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".release-writing-", dir=path.parent) as work:
         draft = Path(work) / f"new{path.suffix}"
         yield draft
-        _sync(draft)
+        if draft.is_file():  # syncing each of a folder's 100,000 files could take minutes
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
         _refuse_foreign(path, is_ours)  # writing can take minutes
         if not os.path.lexists(path) or (draft.is_file() and path.is_file()):
             draft.replace(path)
@@ -38,14 +42,6 @@ def _refuse_foreign(path: Path, is_ours: Callable[[Path], bool]) -> None:
     if os.path.lexists(path) and (path.is_symlink() or not is_ours(path)):
         cause = "is, or holds, something that this command did not write; move it, or choose another --out"
         raise InputError(cause, file=path)
-
-
-def _sync(draft: Path) -> None:
-    if draft.is_dir():
-        os.sync()  # far quicker than one call for each of 100,000 small files
-    else:
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
 
 
 def _swap(draft: Path, path: Path) -> None:

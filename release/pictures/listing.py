@@ -12,6 +12,7 @@ from release.text import cell, printable
 from validation.job import Convention, SourceFile
 
 _LONGEST_NAME = 300  # in the list, which is held whole
+_WITHHELD = "Only this entry's ids and the reason are published."
 _COLUMNS = (
     *("claimed_correct", "convention", "operators", "duplicate_of", "duplicate_kind", "license", "source"),
     *("source_row", "source_id", "id", "task_id", "kernel_id"),
@@ -83,6 +84,8 @@ def detail_of(entry: Entry, panes: list[Pane], places: list[Place]) -> Detail:
 
 
 def panes_of(entry: Entry) -> list[Pane]:
+    if entry.withheld:
+        return [Pane(side, "Withheld", "prose", _WITHHELD) for side in ("task", "answer")]
     kernel_syntax = "python" if entry.convention in (Convention.MODEL, Convention.SCRIPT) else "cpp"
     dialogue = "\n\n".join(f"── {turn.role} ──\n{turn.content}" for turn in entry.messages)
     panes = (

@@ -1,16 +1,15 @@
 import json
-from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
 
 import release
 from release.errors import InputError
-from release.exporting import choosing
 from release.exporting.operations import export
 from tests.release_side.making import run
 
-TIMED = {"slow", "middling", "alike", "fast", "other-gpu", "other-baseline", "ported", "tie-a", "tie-b"}
+FAST = {"fast", "fast-bare", "other-gpu", "other-baseline", "ported"}
+TIMED = FAST | {"slow", "middling", "alike", "tie-a", "tie-b"}
 
 
 def rows_of(out, folder, format, **options):
@@ -37,7 +36,7 @@ def pair_names(rows):
         ({"splits": ["train", "test"], "statuses": ["unchecked"]}, {"exam", "leak", "waiting"}),
         ({"levels": ["L2"]}, {"emulated"}),
         ({"subsets": ["more"]}, {"waiting"}),
-        ({"min_speedup": 8}, {"fast", "other-gpu", "other-baseline", "ported"}),
+        ({"min_speedup": 8}, FAST),
         ({"best": True}, {"fast", "emulated", "tie-b", "waiting"}),
     ],
 )
@@ -46,16 +45,9 @@ def test_filters(variants, tmp_path, options, names):
     assert sorted(row["name"] for row in rows) == sorted(names)
 
 
-def test_withheld_rows_stay_out_even_when_rejected_ones_are_asked_for(variants, tmp_path, monkeypatch):
-    entries_in = choosing.entries_in
-    monkeypatch.setattr(
-        choosing,
-        "entries_in",
-        lambda *where: (replace(entry, withheld=entry.name == "wrong") for entry in entries_in(*where)),
-    )
-    rows, exported = rows_of(variants, tmp_path, "verl", splits=["train", "rejected"])
-    assert "wrong" not in {row["name"] for row in rows}
-    assert exported.left_out["withheld from the release"] == 1
+def test_withheld_rows_stay_out_even_when_rejected_ones_are_asked_for(variants, tmp_path):
+    _, exported = rows_of(variants, tmp_path, "chat", splits=["train", "rejected"])
+    assert (exported.used["rejected"], exported.left_out["withheld from the release"]) == (1, 1)
 
 
 def test_pairs_have_separate_intervals_on_one_device_and_baseline(variants, tmp_path):
@@ -100,7 +92,7 @@ def test_reasoning_is_there_only_when_asked_for(variants, tmp_path, reasoning, o
         ("chat", "a.jsonl", {"subsets": ["x"]}, "no subset 'x'"),
         ("chat", "a.jsonl", {"splits": ["x"]}, "no split 'x'"),
         ("chat", "a.jsonl", {"min_speedup": float("nan")}, "above 0"),
-        ("chat", "a.jsonl", {"min_speedup": 100}, "9: its speedup is below 100"),
+        ("chat", "a.jsonl", {"min_speedup": 100}, "10: its speedup is below 100"),
     ],
 )
 def test_bad_requests_write_nothing(variants, tmp_path, format, name, options, message):
@@ -111,9 +103,9 @@ def test_bad_requests_write_nothing(variants, tmp_path, format, name, options, m
 
 def test_the_command_says_what_it_left_out_and_why(variants, tmp_path):
     arguments = "export", variants, "--format", "chat", "--out", tmp_path / "a.jsonl", "--status", "verified"
-    assert "9 rows. Entries used: 9 verified." in run(*arguments).stdout
+    assert "10 rows. Entries used: 10 verified." in run(*arguments).stdout
     assert json.loads(run(*arguments, "--json").stdout)["left_out"] == {
-        "in the split rejected, which was not asked for": 2,
+        "in the split rejected, which was not asked for": 3,
         "in the split test, which was not asked for": 1,
         "its task is, or resembles, one in a held-out split": 1,
         "its status is emulated": 1,

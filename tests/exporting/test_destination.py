@@ -91,3 +91,9 @@ def test_hostile_names_neither_leave_the_folder_nor_collide(tmp_path):
     assert len({path.lower() for path in written}) == 2 * len(names) + 1
     tasks = [entry.reference_code for entry in read_source(tmp_path / "deep/a")]
     assert tasks == [row["ref_code"] for row in rows]
+
+
+def test_the_working_folder_is_not_swapped_from_under_a_shell(variants, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="working folder"):
+        export(variants, "kernelbench", ".")

@@ -72,7 +72,7 @@ def test_amd_records_have_the_fields_that_its_programs_read(starter, tmp_path):
     )
     entries = {entry.id: entry for entry in entries_of(starter)}
     for row in json.loads((tmp_path / "a.json").read_text()):
-        entry, meta = entries[row["id"]], record["meta"]
+        entry, meta = entries[row["id"]], row["meta"]
         if entry.kind is Kind.QA:
             assert bool(row["answer_code"]) is (meta["task_type"] == "kernel_impl")
             assert "verified_status" not in meta["extra"]

@@ -36,6 +36,7 @@ class _Variant:
 
     low: float
     high: float
+    has_reasoning: bool
     offset: int
 
 
@@ -48,10 +49,11 @@ def _write(entries: Iterable[Entry], order: Order) -> int:
         tasks: dict[str, dict[object, _Rivals]] = defaultdict(lambda: defaultdict(dict))
         for entry in entries:
             rivals = tasks[entry.task_id][problem_of(entry), entry.device, entry.baseline, entry.ported]
-            if entry.kernel_id in rivals:
+            if copy := rivals.get(entry.kernel_id):
                 order.ledger.take_back(entry.status, "another entry has the same kernel")
-            elif entry.speedup_low and entry.speedup_high:
-                rivals[entry.kernel_id] = _Variant(entry.speedup_low, entry.speedup_high, spool.tell())
+            if not copy or (entry.reasoning and not copy.has_reasoning):
+                interval = entry.speedup_low or 0, entry.speedup_high or 0
+                rivals[entry.kernel_id] = _Variant(*interval, bool(entry.reasoning), spool.tell())
                 spool.write(to_line(entry).encode())
         pairs = (pair for groups in tasks.values() for pair in _pairs(list(groups.values()), order))
         return write_table(order.path, PreferenceRow, (_row(spool, pair, order.reasoning) for pair in pairs))
