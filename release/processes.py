@@ -138,12 +138,12 @@ def _stop_with_parent() -> None:
 
 def _main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # an orderly exit removes unpacked archives
-    try:
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
-        with suppress(EOFError, OSError):  # of the connection: the parent has gone
-            _serve(Connection(int(sys.argv[1])))
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    with Connection(int(sys.argv[1])) as parent, suppress(EOFError, OSError):  # the parent has gone
+        try:
+            threading.Thread(target=_stop_with_parent, daemon=True).start()
+            _serve(parent)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it must not cut the cleaning short
 
 
 if __name__ == "__main__":

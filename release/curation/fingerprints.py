@@ -4,9 +4,8 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from release.curation.code import read_code
 from release.curation.sketches import Sketch, sketch_of
-from release.curation.tokens import Tokens
+from release.curation.texts import Tokens, code_tokens, computation_tokens, prose_tokens
 from release.entry import Entry, Kind
 from release.identity import content_hash, statement_of
 from release.recipe import Recipe
@@ -45,7 +44,7 @@ class Fingerprints:
 def task_print(entry: Entry) -> TaskPrint:
     statement = statement_of(entry) or ""
     is_code = statement in (entry.reference_code, entry.baseline_code, entry.kernel_code)
-    tokens = Tokens.of_computation(statement) if is_code else Tokens.of_prose(statement)
+    tokens = computation_tokens(statement) if is_code else prose_tokens(statement)
     return TaskPrint(tokens.digest(), sketch_of(tokens))
 
 
@@ -117,8 +116,8 @@ class Fingerprinter:
 
 def _tokens(code: str | None, files: tuple[SourceFile, ...], otherwise: str | None) -> Tokens:
     if not code:
-        return Tokens.of_prose(otherwise or "")
+        return prose_tokens(otherwise or "")
     # Each file is read alone, because a Python kernel may come with C++.
     sources = [code, *(file.content for file in sorted(files, key=lambda file: file.path))]
-    each = [Tokens.of_code(read_code(source)) for source in sources]
+    each = [code_tokens(source) for source in sources]
     return Tokens.joined(each) if files else each[0]

@@ -4,7 +4,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from rensa import RMinHash, RMinHashLSH  # type: ignore[import-untyped]
 
-from release.curation.tokens import Tokens
+from release.curation.texts import Tokens
 
 T = TypeVar("T")
 Sketch: TypeAlias = RMinHash

@@ -3,8 +3,7 @@ import re
 import pytest
 
 from benchmarks.contamination import renamed
-from release.curation.code import read_code
-from release.curation.tokens import Tokens
+from release.curation.texts import code_tokens, computation_tokens
 from tests.release_side.making import ROOT
 
 PYTHON = """
@@ -43,7 +42,7 @@ CPP_NAMES = "TILE T scale in out count factor row lane low high"
 
 
 def digest(source):
-    return Tokens.of_code(read_code(source)).digest()
+    return code_tokens(source).digest()
 
 
 def with_other_names(source, names):
@@ -101,4 +100,4 @@ def test_every_sample_task_is_recognised_under_other_names_and_none_as_another()
 )
 def test_broken_code_is_read(start, piece):
     """A pattern that backtracks would take minutes on these."""
-    assert Tokens.of_computation(start + piece * 50_000).shingles()
+    assert computation_tokens(start + piece * 50_000).shingles()
