@@ -6,12 +6,8 @@ python -m benchmarks.audits OUT
 
 import argparse
 import sys
-import time
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
-import release
 from benchmarks.full_size import _cost
 from benchmarks.full_size_corpus import write_corpus
 from benchmarks.full_size_tables import VERSION
@@ -20,33 +16,31 @@ from release.audit.database import named_audits
 from release.layout.built import open_release
 
 LIMIT_SECONDS = 2.0
+_READ = """
+import sys, pyarrow.parquet as pq
+for shard in sys.argv[1:]:
+    sum(map(len, pq.ParquetFile(shard, pre_buffer=False).iter_batches(256)))
+"""
 
 
 def _measure(out: Path, folder: Path) -> bool:
-    """A command's time includes starting Python; the query's, opening the release."""
-    shards = open_release(out).parquet_files()
-    rows, size = (
-        sum(pq.read_metadata(shard).num_rows for shard in shards),
-        sum(shard.stat().st_size for shard in shards),
-    )
-    print(f"{rows:,} rows in {size / 1e6:.0f} MB of Parquet")
-    started = time.monotonic()
-    for shard in shards:
-        for _ in pq.ParquetFile(shard, pre_buffer=False).iter_batches(256):
-            pass
-    reading = time.monotonic() - started
-    print(f"  {'reading every column':<20} {reading:6.2f} s")
-    slowest = 0.0
-    for name in named_audits():
-        command = _cost(["-m", "release", "audit", out, name], folder / name)
-        started = time.monotonic()
-        lines = len(release.run_audit(out, name))
-        query = time.monotonic() - started
-        print(f"  {name:<20} {query:6.2f} s, {lines:3} lines; the command {command}", flush=True)
-        slowest = max(slowest, command.seconds)
-    verifying = _cost(["-m", "release", "verify", out], folder / "verify")
-    print(f"  release verify {verifying}; {verifying.seconds / reading:.1f} times the reading")
-    print(f"The slowest audit's command took {slowest:.2f} s; the limit is {LIMIT_SECONDS:g} s.")
+    """Each is a whole process, so its time includes starting Python."""
+    built = open_release(out)
+    shards = built.parquet_files()
+    rows = sum(split.rows for subset in built.manifest.subsets for split in subset.splits)
+    print(f"{rows:,} rows in {sum(shard.stat().st_size for shard in shards) / 1e6:.0f} MB of Parquet")
+    reading = _cost(["-c", _READ, *shards], folder / "reading")
+
+    def seconds(label: str, *arguments: object) -> float:
+        cost = _cost(["-m", "release", *arguments], folder / label)
+        print(f"  {label:<20} {cost}; {cost.seconds / reading.seconds:.2f} times the reading", flush=True)
+        return cost.seconds
+
+    print(f"  {'reading all columns':<20} {reading}")
+    seconds("SELECT 1", "audit", out, "--sql", "SELECT 1")
+    slowest = max(seconds(name, "audit", out, name) for name in named_audits())
+    seconds("verify", "verify", out)
+    print(f"The slowest audit took {slowest:.2f} s; the limit is {LIMIT_SECONDS:g} s.")
     return slowest < LIMIT_SECONDS
 
 

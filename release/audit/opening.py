@@ -9,7 +9,6 @@ from typing import BinaryIO
 from release.audit.database import Database
 from release.errors import InputError, Location, file_errors
 from release.layout.built import open_release
-from release.sources.hub import HubAddress, hub_address
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +18,15 @@ class Opened:
     open: Callable[[str], BinaryIO]  # takes a path in the version's folder
 
 
+def is_on_hub(path: Path) -> bool:
+    """Without importing the readers of sources, which would take longer than most audits."""
+    return path.parts[:1] == ("hf:",)
+
+
 @contextmanager
 def opened(out: Location) -> Iterator[Opened]:
-    address = hub_address(Path(out))
-    with file_errors(), _on_hub(address) if address else _in_folder(Path(out)) as version:
+    path = Path(out)
+    with file_errors(), _on_hub(path) if is_on_hub(path) else _in_folder(path) as version:
         yield version
 
 
@@ -34,9 +38,12 @@ def _in_folder(path: Path) -> Iterator[Opened]:
 
 
 @contextmanager
-def _on_hub(address: HubAddress) -> Iterator[Opened]:
+def _on_hub(path: Path) -> Iterator[Opened]:
     from release.audit.hub import open_on_hub
+    from release.sources.hub import hub_address
 
+    address = hub_address(path)
+    assert address
     try:
         files, folder, manifest = open_on_hub(address)
         shards = [f"{folder}/{shard}" for shard in manifest.shards]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from release.audit.database import Database
+from release.audit.opening import is_on_hub
 from release.errors import InputError, Location, file_errors
 from release.layout.built import Release, open_release
 from release.layout.edition import CARD, MARK
 from release.layout.manifest import MANIFEST
-from release.sources.hub import hub_address
 from release.verifying.difference import Difference
 from release.verifying.evidence import Evidence
 from release.verifying.files import check_files
@@ -25,7 +25,7 @@ def verify(out: Location) -> list[Difference]:
 
 
 def _check(root: Path) -> Iterator[Difference]:
-    if hub_address(root):
+    if is_on_hub(root):
         raise InputError("verifying reads every byte; download the repository, and verify its folder")
     if is_version(root):
         yield from _check_version(root, root, has_card=False)

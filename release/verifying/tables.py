@@ -28,7 +28,7 @@ class Tables:
         self._manifest, self._database = manifest, database
 
     def faults(self, page: str) -> Iterator[str]:
-        for heading, *lines in _tables_in(page):
+        for heading, *lines in tables_in(page):
             heading = [name.replace(" ", "_") for name in heading]
             if (columns := [name for name in heading if name not in _IN_WORDS]) in _GLOSSARIES:
                 continue
@@ -74,7 +74,7 @@ def _shows(text: str, value: object) -> bool:
     return text == shown(value)
 
 
-def _tables_in(page: str) -> list[list[list[str]]]:
+def tables_in(page: str) -> list[list[list[str]]]:
     """As a reader sees them."""
     tables: list[list[list[str]]] = []
     tokens = MarkdownIt().enable("table").parse(page)

@@ -3,11 +3,15 @@ import shutil
 
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import release
+from release.layout import markdown
 from release.layout.built import open_release
 from release.layout.documents import write_documents
 from release.verifying import verify
+from release.verifying.tables import tables_in
 from tests.release_side.editing import earlier_release, edit_rows, flip, rehash, substitute
 from tests.release_side.making import build, pair, tree, write_recipe
 from tests.release_side.test_commands import invoke, objects
@@ -132,6 +136,12 @@ def test_an_edited_row_with_the_hashes_updated(out, change, message):
     edit_rows(out / SHARD, change)
     rehash(out)
     assert any(line.startswith(f"{SHARD}: {message}") for line in found(out)), found(out)
+
+
+@given(st.lists(st.text(st.characters() | st.sampled_from("\\|`*_<>&[]!:/#-1. \n")), min_size=2, max_size=2))
+def test_any_text_in_a_table_is_read_back_as_it_was_shown(cells):
+    """Or a release that is whole would fail for a name in it."""
+    assert tables_in(markdown.table(["a", "b"], [cells])) == [[["a", "b"], [*map(markdown.shown, cells)]]]
 
 
 def test_many_faults_in_a_file_are_counted(out):
