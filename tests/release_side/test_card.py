@@ -22,7 +22,7 @@ from release.layout.samples import SAMPLE_ROWS, Sampler
 from release.verifying import verify
 from tests.hub_server import serving
 from tests.release_side.editing import earlier_release, edit_rows, flip, rehash
-from tests.release_side.making import H100, build, pair, record, rows_by_name, tree, write_recipe
+from tests.release_side.making import H100, build, pair, record, rows_by_name, tree, write_recipe, write_rows
 from tests.release_side.test_commands import invoke
 from validation.verdict import Environment
 
@@ -239,3 +239,16 @@ def test_a_rows_text_stays_text_everywhere(tmp_path):
     rehash(out, "v1")
     for result in (*results, invoke("verify", out, code=1)):
         assert SEEN in result.output and "\x1b" not in result.output
+
+
+def test_a_curated_release_says_what_was_done_and_verifies(tmp_path):
+    toml = '[splits]\ntest = 0.5\n[[benchmarks]]\nname = "Bench"\nsources = ["bench.jsonl"]'
+    tasks = [pair(name) | {"ref_code": f"def {name}(x):\n    return x.{name}()\n"} for name in ("exp", "sum")]
+    folder = write_recipe(tmp_path / "v1", toml, a=[pair("leak"), *tasks], b=tasks[:1])
+    write_rows(folder / "bench.jsonl", [pair("benchmark")])
+    record(folder, "leak")
+    record(folder, "exp")
+    out = build(folder)
+    assert verify(out) == []
+    lines = ["Tasks were compared with those of: Bench.", "| a | 1 | 1 | 1 | 0 |", "| a | contaminated | 1 |"]
+    assert {*lines, "| b | exact | a | 1 | 0 |"} <= {*card(out)[1].splitlines()}
