@@ -7,8 +7,9 @@ python -m benchmarks.audits OUT
 import argparse
 import sys
 from pathlib import Path
+from subprocess import DEVNULL
 
-from benchmarks.full_size import _cost
+from benchmarks.cost import cost_of
 from benchmarks.full_size_corpus import write_corpus
 from benchmarks.full_size_tables import VERSION
 from benchmarks.harness import scratch
@@ -23,16 +24,16 @@ for shard in sys.argv[1:]:
 """
 
 
-def _measure(out: Path, folder: Path) -> bool:
+def _measure(out: Path) -> bool:
     """Each is a whole process, so its time includes starting Python."""
     built = open_release(out)
     shards = built.parquet_files()
     rows = sum(split.rows for subset in built.manifest.subsets for split in subset.splits)
     print(f"{rows:,} rows in {sum(shard.stat().st_size for shard in shards) / 1e6:.0f} MB of Parquet")
-    reading = _cost(["-c", _READ, *shards], folder / "reading")
+    reading = cost_of(["-c", _READ, *shards])
 
     def seconds(label: str, *arguments: object) -> float:
-        cost = _cost(["-m", "release", *arguments], folder / label)
+        cost = cost_of(["-m", "release", *arguments], stdout=DEVNULL)
         print(f"  {label:<20} {cost}; {cost.seconds / reading.seconds:.2f} times the reading", flush=True)
         return cost.seconds
 
@@ -50,11 +51,11 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="the generated one's share of the full size")
     options = parser.parse_args()
     with scratch() as folder:
-        out = options.out or folder / "build" / "out"
+        out = options.out or folder / "out"
         if not options.out:
             write_corpus(folder / VERSION, options.scale, seed=0)
-            _cost(["-m", "release", "build", folder / VERSION, "--out", out, "--device", "none"], out.parent)
-        sys.exit(0 if _measure(out, folder) else 1)
+            cost_of(["-m", "release", "build", folder / VERSION, "--out", out, "--device", "none"])
+        sys.exit(0 if _measure(out) else 1)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,22 @@
 """A version's verdicts: that they can be read, that the manifest counts them rightly, and what they back."""
 
 import json
-import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from release.errors import InputError
 from release.findings import ALL_RULES
 from release.layout.built import VERDICTS, Release
-from release.layout.manifest import MANIFEST
-from release.layout.used_evidence import UsedEvidence
+from release.layout.manifest import MANIFEST, Run
 from release.schemas import check
-from release.shapes import plain
 from release.verifying.difference import Difference, fault_of, in_file, mismatches
 from validation.codec import from_json
 from validation.findings import Cause
-from validation.verdict import Verdict
+from validation.verdict import Environment, Verdict
+
+Conditions = tuple[Environment, int, tuple[str, ...], bool]
 
 _TIMING = ("speedup", "kernel_ms", "baseline_ms", "baseline", "launch_bound")
 _NEVER_STORED = {code for code, rule in ALL_RULES.items() if rule.cause is Cause.MACHINE}
@@ -28,19 +27,15 @@ class Evidence:
     """Keeps a few hashes of each verdict, and not the verdict."""
 
     def __init__(self, release: Release) -> None:
+        self._runs = release.manifest.runs
         self._facts: set[int] = set()
         self._faults: list[str] = []
-        with Path(os.devnull).open("wb") as nowhere:
-            tally = UsedEvidence(nowhere)
-            for _, verdicts in groupby(self._read(release.folder / VERDICTS), lambda verdict: verdict.job):
-                tally.add(list(verdicts))
-        self._stated = [plain(run) for run in release.manifest.runs]
-        self._counted = [plain(run) for run in tally.runs()]
+        self._counts: dict[Conditions, Counter[str]] = defaultdict(Counter)
+        for verdict in self._read(release.folder / VERDICTS):
+            self._remember(verdict)
 
     def differences(self) -> Iterator[Difference]:
-        if self._faults:
-            return in_file(VERDICTS, self._faults)
-        return in_file(MANIFEST, mismatches(self._stated, self._counted, "runs"))
+        return in_file(VERDICTS, self._faults) if self._faults else in_file(MANIFEST, self._miscounts())
 
     def unbacked(self, row: dict[str, Any]) -> Iterator[str]:
         """What a row says of its kernel and no verdict shows."""
@@ -71,12 +66,28 @@ class Evidence:
                     if verdict.job < last_job:
                         self._faults.append(f"line {number}: is not sorted by job")
                     last_job = verdict.job
-                    self._remember(verdict)
                     yield verdict
         except OSError as error:
             self._faults.append(fault_of(error))
 
     def _remember(self, verdict: Verdict) -> None:
-        timings = [[getattr(verdict.timing, name) for name in _TIMING]] if verdict.timing else []
-        for figures in ([None], *timings, *(timing[:1] for timing in timings)):
-            self._facts.add(hash((verdict.job, verdict.environment.device, *figures)))
+        where, counts = (verdict.job, verdict.environment.device), self._counts[_conditions(verdict)]
+        self._facts.add(hash((*where, None)))
+        counts.update({f"checks.{name}" for name in verdict.checks}, verdicts=1, ported=int(verdict.ported))
+        if timing := verdict.timing:
+            figures = (getattr(timing, name) for name in _TIMING)
+            self._facts |= {hash((*where, timing.speedup)), hash((*where, *figures))}
+            counts[f"timing_methods.{timing.method}"] += 1
+
+    def _miscounts(self) -> Iterator[str]:
+        counted = dict(self._counts)
+        for number, run in enumerate(self._runs):
+            stated = {"verdicts": run.verdicts, "ported": run.ported}
+            stated |= {f"checks.{count.name}": count.verdicts for count in run.checks}
+            stated |= {f"timing_methods.{count.name}": count.verdicts for count in run.timing_methods}
+            yield from mismatches(stated, counted.pop(_conditions(run), None), f"runs[{number}]")
+        yield from (f"runs lacks one on {environment.device}" for environment, *_ in counted)
+
+
+def _conditions(of: Verdict | Run) -> Conditions:
+    return of.environment, of.protocol, of.sandbox, of.tf32

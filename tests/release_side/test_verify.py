@@ -94,6 +94,8 @@ def test_an_extra_file(out, name):
         (STATISTICS, '"rows": 9', '"rows": "9"', "field rows"),
         (MANIFEST, '"rows": 8', '"rows": 9', "gives kernels 9 rows in train; it has 8"),
         (MANIFEST, '"ported": 1', '"ported": 0', "ported is 0, and should be 1"),
+        (MANIFEST, r'"timing",\s+"verdicts": 2', '"timing", "verdicts": 3', "checks.timing is 3"),
+        (MANIFEST, '"tf32": false', '"tf32": true', "runs lacks one on"),
         (MANIFEST, '"rows": 8', '"rows": "8"', "expected int"),
         (MANIFEST, '"kernels",\\s+"splits"', '"../kernels", "splits"', "has no hash of ../kernels/"),
         (SAMPLES, '"speedup": 4.0', '"speedup": 40.0', "is not a row of the subset"),
