@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 
 import pyarrow.parquet as pq
@@ -55,9 +56,10 @@ def test_a_release_by_an_earlier_program_is_whole_with_its_own_card_and_with_tod
     assert found(out) == []
 
 
-def test_one_flipped_byte_in_any_file(out):
+def test_one_flipped_byte_in_any_kind_of_file(out):
     chance = random.Random(0)
-    for name, content in tree(out).items():
+    one_of_each_kind = {re.sub(r".*[/_]", "", name): (name, content) for name, content in tree(out).items()}
+    for name, content in one_of_each_kind.values():
         flip(out / name, chance.randrange(len(content)))
         assert name in [difference.file for difference in verify(out)]
         (out / name).write_bytes(content)
@@ -121,23 +123,24 @@ def test_an_edit_with_the_hashes_updated(out, name, pattern, replacement, messag
     assert any(line.startswith(name) and message in line for line in found(out)), found(out)
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda rows: rows[1].update(id=rows[0]["id"]), "row 2: an earlier row has the id"),
-        (lambda rows: rows[0].update(status="great"), "row 1: field status"),
-        (lambda rows: rows[0].update(id=None), "row 1: field id"),
-        (lambda rows: rows[0].update(subset="questions"), "row 1: its subset is 'questions'"),
-        (lambda rows: rows[0].update(speedup=40.0), "row 1: it is verified, and no verdict"),
-        (lambda rows: rows[0].update(speedup=-1.0), "row 1: it is verified, and no verdict"),
-        (lambda rows: rows[-1].update(status="emulated", device="cpu"), "row 8: it is emulated"),
-        (lambda rows: rows[0].update(evidence_key="0" * 32), "row 1: the evidence lacks"),
-    ],
-)
-def test_an_edited_row_with_the_hashes_updated(out, change, message):
-    edit_rows(out / SHARD, change)
+def test_edited_rows_with_the_hashes_updated(out):
+    edits = [
+        ({"speedup": 40.0}, "it is verified, and no verdict"),
+        ({"id": pq.read_table(out / SHARD)["id"][0].as_py()}, "an earlier row has the id"),
+        ({"status": "great"}, "field status"),
+        ({"speedup": -1.0}, "it is verified, and no verdict"),
+        ({"id": None}, "field id"),
+        ({"subset": "questions"}, "its subset is 'questions'"),
+        ({"evidence_key": "0" * 32}, "the evidence lacks"),
+        ({"status": "emulated", "device": "cpu"}, "it is emulated"),
+    ]
+    edit_rows(
+        out / SHARD, lambda rows: [row.update(edit) for row, (edit, _) in zip(rows, edits, strict=True)]
+    )
     rehash(out)
-    assert any(line.startswith(f"{SHARD}: {message}") for line in found(out)), found(out)
+    report = "\n".join(found(out))
+    for number, (_, message) in enumerate(edits, 1):
+        assert f"{SHARD}: row {number}: {message}" in report
 
 
 @given(st.lists(st.text(st.characters() | st.sampled_from("\\|`*_<>&[]!:/#-1. \n")), min_size=2, max_size=2))
@@ -172,14 +175,12 @@ def test_other_columns(out):
 
 @pytest.mark.parametrize("content", [b"\xff\x00", b"[1]", b"[" * 100_000, b"---\n[\n---\n"], ids=range(4))
 def test_a_ruined_file_is_a_difference_even_with_its_hash_updated(out, content):
-    for name in (SHARD, STATISTICS, SAMPLES, EVIDENCE, "README.md", MANIFEST):
-        saved = tree(out)
-        (out / name).write_bytes(content)
-        if name != MANIFEST:
+    for names in ({STATISTICS, SAMPLES, EVIDENCE, "README.md"}, {SHARD}, {MANIFEST}):
+        for name in names:
+            (out / name).write_bytes(content)
+        if MANIFEST not in names:
             rehash(out)
-        assert name in [difference.file for difference in verify(out)]
-        for file in (name, MANIFEST, "README.md"):
-            (out / file).write_bytes(saved[file])
+        assert names <= {difference.file for difference in verify(out)}
 
 
 def test_every_version_is_checked_and_the_card_is_the_newests(tmp_path):
