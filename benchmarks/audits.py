@@ -54,7 +54,9 @@ def main() -> None:
         out = options.out or folder / "out"
         if not options.out:
             write_corpus(folder / VERSION, options.scale, seed=0)
-            cost_of(["-m", "release", "build", folder / VERSION, "--out", out, "--device", "none"], stdout=DEVNULL)
+            cost_of(
+                ["-m", "release", "build", folder / VERSION, "--out", out, "--device", "none"], stdout=DEVNULL
+            )
         sys.exit(0 if _measure(out) else 1)
 
 
