@@ -13,6 +13,10 @@ os.environ.update(
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--wheel", action="store_true", help="also test an installation; needs a package index")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_caches(tmp_path_factory):
     """One for the whole session, so that what one test compiled serves the next."""

@@ -9,8 +9,6 @@ import yaml
 
 from release.errors import CheckFailed
 
-CARD = "README.md"
-
 _HEADER = re.compile(r"---\r?\n(.*?)\r?\n---(?:\r?\n|\Z)", re.DOTALL)
 
 

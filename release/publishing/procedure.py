@@ -10,10 +10,11 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from release.errors import CheckFailed, InputError, Location, file_errors
 from release.layout.built import Release, open_release
+from release.layout.edition import CARD
 from release.layout.published import record_publication, some_of
 from release.layout.staging import _locked
 from release.progress import Progress
-from release.publishing.card_check import CARD, check_card
+from release.publishing.card_check import check_card
 from release.publishing.connection import LOG_IN, connected, persevere
 from release.publishing.parcel import pack
 from release.publishing.plan import TIMEOUT, Outcome, Plan, Publication

@@ -7,9 +7,9 @@ from posixpath import basename, dirname
 
 from release.layout.built import version_order
 from release.layout.documents import PAGES
-from release.layout.edition import NOTICE
+from release.layout.edition import CARD, NOTICE
 from release.layout.manifest import GENERATOR, MANIFEST
-from release.publishing.card_check import CARD, split_card
+from release.publishing.card_check import split_card
 from release.publishing.parcel import PREVIEW_LIST, LocalFile, Parcel
 from release.publishing.plan import Action, Change
 from release.publishing.remote import Remote

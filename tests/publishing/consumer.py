@@ -11,22 +11,22 @@ from urllib.parse import urlsplit
 
 import datasets
 import duckdb
-from huggingface_hub import HfFileSystem
 
 assert urlsplit(os.environ["HF_ENDPOINT"]).hostname == "127.0.0.1"
 datasets.config.USE_PARQUET_EXPORT = False  # it would ask another host
 plain_connect = duckdb.connect
 
 
-def on_loopback(connection):
-    """DuckDB's own hf:// is fixed to the real Hub, and this one follows HF_ENDPOINT."""
+def connect():
+    """Without DuckDB's own hf://, which is fixed to the real Hub. HfFileSystem follows HF_ENDPOINT."""
+    connection = plain_connect()
     connection.execute("SET autoinstall_known_extensions = false; SET autoload_known_extensions = false")
-    connection.register_filesystem(HfFileSystem())
+    loaded = connection.sql("FROM duckdb_extensions() WHERE loaded AND extension_name = 'httpfs'").fetchall()
+    assert not loaded
     return connection
 
 
-duckdb.set_default_connection(on_loopback(plain_connect()))
-duckdb.connect = lambda *arguments, **options: on_loopback(plain_connect(*arguments, **options))
+duckdb.connect = connect
 
 results = []
 for snippet in json.load(sys.stdin):
