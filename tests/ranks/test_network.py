@@ -82,3 +82,11 @@ def test_without_namespaces_ranks_are_unsupported_and_the_network_stays_shut(ser
         venue = Venue(confined, Problem(1).reduced(), Settings(), {})
         with Contest(venue, job("bare")) as contest, pytest.raises(Stop, match=r"unsupported: .* namespace"):
             contest.check_task()
+
+
+def test_forked_ranks_can_name_their_threads_and_touch_nothing_else_in_proc(server):
+    """CUDA does not start where they cannot."""
+    naming = "import os; open(f'/proc/self/task/{os.getpid()}/comm', 'w').write('x')"
+    with server.spawn(ROLE, Limits(), network=Network.LOOPBACK_AND_UNIX) as child:
+        assert evaluate(child, f"subprocess.run([sys.executable, '-c', {naming!r}]).returncode") == 0
+        assert attempt(child, "open('/proc/sys/kernel/hostname', 'r+')") == "EROFS"

@@ -65,6 +65,9 @@ def confine(
             writable.append("/dev/shm")
         if _attempt(lambda: _freeze_mounts(scratch, "/dev/shm" in writable)):
             means.append(READ_ONLY_MOUNTS)
+        # Ranks on GPUs are forked after this, so theirs are not the threads under /proc/self.
+        if network is Network.LOOPBACK_AND_UNIX and _attempt(_freeze_proc_but_for_processes):
+            writable.append("/proc")
     _move_into(scratch)
     os.setsid()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -107,6 +110,15 @@ def _freeze_mounts(scratch: Path, own_shared_memory: bool) -> None:
     linux.set_read_only(str(scratch), False)
     for path in ("/proc", "/dev/shm") if own_shared_memory else ("/proc",):
         linux.set_read_only(path, False)
+
+
+def _freeze_proc_but_for_processes() -> None:
+    if Path("/proc/self").readlink().name != str(os.getpid()):
+        raise OSError("/proc shows processes outside the sandbox")
+    for entry in Path("/proc").iterdir():
+        if not entry.name.isdigit() and not entry.is_symlink():
+            linux.mount(str(entry), str(entry), flags=linux.MOUNT_BIND | linux.MOUNT_RECURSIVE)
+            linux.set_read_only(str(entry), True)
 
 
 def _move_into(scratch: Path) -> None:
