@@ -20,7 +20,7 @@ _NOT_COMPARED = {
     # These follow the verdict, and its times differ from run to run.
     *("kernel_ms", "baseline_ms", "ported", "launch_bound", "own_kernel_share", "coverage", "verdicts"),
     # These follow other columns, or say where a row stood and not what it holds.
-    *("task_id", "kernel_id", "evidence_key", "cluster_id", "subset", "withheld"),
+    *("task_id", "kernel_id", "evidence_key", "cluster_id", "duplicate_of", "subset", "withheld"),
     *("source", "source_revision", "source_row", "release_version"),
 }
 _SAME_SETTING = "o.device IS NOT DISTINCT FROM n.device AND o.baseline IS NOT DISTINCT FROM n.baseline"

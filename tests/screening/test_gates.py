@@ -10,7 +10,20 @@ import yaml
 from release.errors import CheckFailed
 from release.layout import markdown
 from release.screening.anonymity import named_places
-from tests.release_side.making import CPU, GFX942, build, pair, question, record, run, tree, write_recipe
+from tests.release_side.making import (
+    CPU,
+    GFX942,
+    build,
+    codes,
+    pair,
+    question,
+    record,
+    rows_by_name,
+    run,
+    tree,
+    write_recipe,
+    write_rows,
+)
 from validation.findings import Fact
 
 HOSTILE = "x'); DROP VIEW entries; --\x1b[2J\n<b>"
@@ -69,6 +82,19 @@ def test_a_long_list_is_cut_and_withheld_rows_pass_the_licence_gate(tmp_path):
     gate = 'license = "gpl-3.0"\n[gates]\nlicenses = ["mit"]\n'
     assert failure(write_recipe(tmp_path / "v1", gate, a=rows)).endswith("row 20): gpl-3.0\n  and 3 more")
     assert build(write_recipe(tmp_path / "v1", gate + '[screening]\nlicenses = ["mit"]', a=rows)).exists()
+
+
+def test_only_a_published_match_with_a_benchmark_fails(tmp_path):
+    def recipe(action, more=""):
+        benchmark = f'[[benchmarks]]\nname = "KB"\nsources = ["../kb.jsonl"]\naction = "{action}"\n'
+        toml = f"{benchmark}[gates]\nno_contamination = true\n{more}"
+        return write_recipe(tmp_path / "v1", toml, a=[pair("seen")], b=[question("gemv")])
+
+    write_rows(tmp_path / "kb.jsonl", [pair("task")])
+    assert re.search(r"match a benchmark: 1\n  a: 'seen' .*row 1\): .*KB", failure(recipe("mark")))
+    assert build(recipe("reject")).exists()
+    cleared = '[[overrules]]\nentry = "seen"\ndismiss = ["contaminated"]\nreason = "It is a plain ReLU."'
+    assert "contaminated" in codes(rows_by_name(build(recipe("mark", cleared)))["seen"])
 
 
 def test_a_name_is_found_in_every_part_of_the_output(tmp_path):

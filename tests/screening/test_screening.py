@@ -46,6 +46,8 @@ def test_a_row_with_a_secret_is_withheld_and_never_run(tmp_path):
         ("secret", "error", "Found what looks like a Hugging Face token in kernel_code.")
     ]
     assert TOKEN[3:] not in everything(out)
+    again = build(release.init(tmp_path / "v2", [out]).parent, tmp_path / "again")
+    assert list(release.query(again, "FROM entries WHERE withheld")) == [row | {"release_version": "v2"}]
 
 
 @pytest.mark.parametrize(
