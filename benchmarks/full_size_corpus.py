@@ -45,14 +45,14 @@ def write_corpus(folder: Path, scale: float = 1.0, seed: int = 0) -> None:
 
 
 def add_curation(folder: Path, seed: int = 0) -> None:
-    """Has the recipe look for every kind of duplicate, and for the tasks of a benchmark like KernelBench."""
+    """Has the recipe look for near duplicates, and for the tasks of a benchmark like KernelBench."""
     coder = Coder(seed + 1, pool=500)
     tasks = (coder.task() for _ in range(_BENCHMARK_TASKS))
     source = _write(
         folder, "benchmark", ({"name": each.name, "reference_code": each.module} for each in tasks)
     )
     with (folder / "release.toml").open("a") as recipe:
-        recipe.write('\n[duplicates]\nrenamed = "mark"\nnear = "mark"\n')
+        recipe.write('\n[duplicates]\nnear = "mark"\n')
         recipe.write(f'\n[[benchmarks]]\nname = "benchmark"\nsources = ["{source}"]\naction = "mark"\n')
 
 

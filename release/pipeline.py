@@ -30,6 +30,8 @@ from validation.verdict import Status
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MOST_JUDGING_WORKERS = 2  # with an index of the evidence and Arrow's buffers, each takes some 300 MB
+
 
 class Pipeline:
     def __init__(self, corpus: Corpus, store: EvidenceStore, progress: Progress) -> None:
@@ -147,4 +149,4 @@ class Pipeline:
 
     def _spread(self, task: Callable[[T, Progress], R], items: list[T], spools: list[Spool]) -> list[R]:
         sizes, descriptors = [spool.size for spool in spools], {spool.descriptor for spool in spools}
-        return spread(task, items, sizes, self.progress, descriptors)
+        return spread(task, items, sizes, self.progress, descriptors, _MOST_JUDGING_WORKERS)

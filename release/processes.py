@@ -24,7 +24,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 SMALL_BYTES = 64 << 20  # handled in about the time that workers take to start
-MOST_WORKERS = 3  # each takes up to 250 MB
+_MOST_WORKERS = 4
 
 
 def spread(
@@ -33,9 +33,10 @@ def spread(
     sizes: Sequence[int],
     progress: Progress,
     descriptors: Collection[int] = (),
+    most_workers: int = _MOST_WORKERS,
 ) -> list[R]:
     """Returns, or raises, what a loop over the items would. `sizes` are in bytes."""
-    count = min(len(items), core_count(), MOST_WORKERS)
+    count = min(len(items), core_count(), most_workers)
     if count < 2 or sum(sizes) < SMALL_BYTES:
         return [task(item, progress) for item in items]
     waiting = sorted(range(len(items)), key=sizes.__getitem__)  # the largest is taken first

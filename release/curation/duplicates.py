@@ -18,7 +18,7 @@ _WORDING = {
     Likeness.NEAR: "It is nearly the same as entry {0} (similarity {1:.2f}).",
 }
 
-Key = tuple[Likeness, str, str | bytes | None]
+Key = tuple[Likeness, str, str | bytes]
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ class RowPrint(NamedTuple):
     has_reasoning: bool
     sort: str  # only entries of one sort are compared
     exact: str
-    renamed: bytes | None
+    renamed: bytes
     solution: Sketch | None  # of the kernel or the answer
 
 
@@ -45,7 +45,7 @@ def task_print(entry: Entry) -> TaskPrint:
     statement = statement_of(entry) or ""
     is_code = statement in (entry.reference_code, entry.baseline_code, entry.kernel_code)
     tokens = computation_tokens(statement) if is_code else prose_tokens(statement)
-    return TaskPrint(tokens.digest(), sketch_of(tokens))
+    return TaskPrint(tokens.digest(), sketch_of(tokens.phrases()))
 
 
 class Fingerprinter:
@@ -76,8 +76,8 @@ class Fingerprinter:
         solution_id = content_hash(entry.answer) if entry.kind is Kind.QA else entry.kernel_id or ""
         # A kernel's task in words is only its framing.
         has_task = entry.kind is not Kind.KERNEL or bool(entry.reference_code or entry.baseline_code)
+        of_task = self._task_digest(entry) if has_task and self._renamed else b""
         digest, sketch = self._solution(solution_id, entry)
-        renamed = (self._task_digest(entry) if has_task else b"") + digest if self._renamed else None
         return RowPrint(
             row=row,
             id=entry.id,
@@ -90,7 +90,7 @@ class Fingerprinter:
                 f"{entry.kind} {entry.convention if entry.kind is Kind.TASK else entry.language}"
             ),
             exact=(entry.task_id if has_task else "") + solution_id,
-            renamed=renamed,
+            renamed=of_task + digest,
             solution=sketch,
         )
 
@@ -99,9 +99,10 @@ class Fingerprinter:
             return b"", None
         if key not in self._solutions:
             tokens = _tokens(entry.kernel_code, entry.files, entry.answer)
+            pieces = tokens.statements if entry.kernel_code else tokens.phrases
             self._solutions[key] = (
                 tokens.digest() if self._renamed else b"",
-                sketch_of(tokens) if self._near else None,
+                sketch_of(pieces()) if self._near else None,
             )
         return self._solutions[key]
 

@@ -4,8 +4,6 @@ from typing import Generic, TypeAlias, TypeVar
 
 from rensa import RMinHash, RMinHashLSH  # type: ignore[import-untyped]
 
-from release.curation.texts import Tokens
-
 T = TypeVar("T")
 Sketch: TypeAlias = RMinHash
 
@@ -13,9 +11,9 @@ _HASHES = 128
 _SEED = 0
 
 
-def sketch_of(tokens: Tokens) -> Sketch:
+def sketch_of(pieces: list[bytes]) -> Sketch:
     sketch = RMinHash(_HASHES, _SEED)
-    sketch.update(tokens.shingles())
+    sketch.update(pieces)
     return sketch
 
 

@@ -1,4 +1,4 @@
-"""Writing one version's folder from a stream of judged entries."""
+"""Writing one version's folder: its subsets, and then all that is derived from them."""
 
 import functools
 import tempfile
@@ -8,7 +8,6 @@ from typing import Protocol, TypeVar
 
 from release.audit.database import Database
 from release.curation import SplitLock
-from release.errors import InputError
 from release.finishing import Judged
 from release.layout.built import EVIDENCE_FOLDER, Release
 from release.layout.manifest import (
@@ -16,15 +15,12 @@ from release.layout.manifest import (
     MANIFEST,
     RELEASE_FORMAT,
     Manifest,
-    SubsetFiles,
     hash_files,
     write_json,
 )
-from release.layout.parquet import SubsetWriter
-from release.layout.problems import ProblemFiles
-from release.layout.samples import Sampler
 from release.layout.statistics import statistics_of
-from release.layout.used_evidence import Lines, UsedEvidence, runs_of, write_evidence
+from release.layout.subset import write_subset
+from release.layout.used_evidence import runs_of, write_evidence
 from release.pictures.charts import CHARTS_FOLDER, write_charts
 from release.recipe import Recipe, Subset
 from release.schemas import check
@@ -43,7 +39,7 @@ class EntriesOf(Protocol):
 def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Release:
     folder.mkdir()
     with tempfile.TemporaryDirectory(dir=folder) as spools:
-        written = entries_of.each_subset(functools.partial(_write_subset, folder, Path(spools)))
+        written = entries_of.each_subset(functools.partial(write_subset, folder, Path(spools)))
         evidence = {job: lines for _, by_job in written for job, lines in by_job.items()}
         write_evidence(evidence, folder / EVIDENCE_FOLDER / "verdicts.jsonl")
     subsets = tuple(subset for subset, _ in written)
@@ -68,27 +64,6 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
     )
     _write_record("manifest", manifest, folder / MANIFEST)
     return Release(folder, manifest)
-
-
-def _write_subset(
-    folder: Path, spools: Path, subset: Subset, entries: Judged
-) -> tuple[SubsetFiles, dict[str, Lines]]:
-    sampler, problems = Sampler(), ProblemFiles(folder / subset.path)
-    with SubsetWriter(folder, subset.path) as writer, (spools / subset.name).open("xb") as spool:
-        evidence = UsedEvidence(spool)
-        for entry, verdicts in entries:
-            evidence.add(verdicts)
-            row = plain(entry)
-            check("entry", row, file=entry.source, row=entry.source_row)
-            writer.add(row)
-            sampler.add(row)
-            problems.add(entry)
-        splits = writer.finish()
-    if not splits:
-        raise InputError(f"subset {subset.name} has no rows, and the Hub cannot load an empty one")
-    problems.write()
-    write_json(folder / subset.path / "sample_entries.json", sampler.rows())
-    return SubsetFiles(subset.name, subset.path, splits), evidence.by_job
 
 
 def _write_record(schema: str, record: object, path: Path) -> None:

@@ -42,7 +42,7 @@ def task(*steps, size=64):
 
 
 def chain(start, length=40):
-    """Tasks that start 5 apart have a similarity near 0.8, and 10 apart near 0.6."""
+    """Tasks that start 7 apart have a similarity above 0.7, and 14 apart one near 0.5."""
     return task(*(f"op{number}" for number in range(start, start + length)))
 
 

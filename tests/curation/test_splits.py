@@ -7,7 +7,7 @@ import release
 from tests.curation.samples import chain, kernel, recipe, row, rows_of, task
 from tests.release_side.making import NO_DEVICE, build, codes, pair, record, rows_by_name, tree, write_rows
 
-SPLITS = "[duplicates]\nthreshold = 0.7\n[splits]\ntest = 0.3\nvalidation = 0.2"
+SPLITS = "[duplicates]\nthreshold = 0.6\n[splits]\ntest = 0.3\nvalidation = 0.2"
 
 
 def many(numbers, size=64):
@@ -61,10 +61,10 @@ def test_the_lock_keeps_splits_when_shares_and_rows_change(tmp_path):
 
 
 def test_a_new_row_between_two_splits_is_set_aside(tmp_path):
-    ends = [row("left", chain(0), split="test"), row("right", chain(10), split="validation")]
+    ends = [row("left", chain(0), split="test"), row("right", chain(14), split="validation")]
     build(recipe(tmp_path, SPLITS, a=ends))
     out = build(
-        folder := recipe(tmp_path, SPLITS, a=[*ends, row("between", chain(5)), row("beyond", chain(12))])
+        folder := recipe(tmp_path, SPLITS, a=[*ends, row("between", chain(7)), row("beyond", chain(16))])
     )
     rows, found = rows_by_name(out), splits(out)
     assert [found[name] for name in ("left", "right", "beyond")] == ["test", "validation", "validation"]
@@ -109,12 +109,12 @@ def test_a_damaged_lock_is_refused(tmp_path, text, cause):
 def test_a_curated_release_rebuilds_to_the_same_rows(tmp_path):
     exam = '[[benchmarks]]\nname = "Exam"\nsources = ["exam.jsonl"]\n'
     toml = SPLITS.replace("[splits]", 'exact = "reject"\nnear = "mark"\n[splits]')
-    ends = [row("left", chain(0), split="test"), row("right", chain(10), split="validation")]
+    ends = [row("left", chain(0), split="test"), row("right", chain(14), split="validation")]
     build(recipe(tmp_path, "[splits]\ntest = 0.9", a=[*many(range(8)), *ends]))
     rows = [
         *many(range(8)) * 3,
         *ends * 2,
-        row("between", chain(5)),
+        row("between", chain(7)),
         row("near", code=kernel("path").replace("BLOCK=64", "BLOCK=8")),
         row("path", code=kernel("path") + "# /home/alice/kernels/relu.py\n"),
         *[row("tested", task("erf", "cos"))] * 2,

@@ -100,4 +100,4 @@ def test_every_sample_task_is_recognised_under_other_names_and_none_as_another()
 )
 def test_broken_code_is_read(start, piece):
     """A pattern that backtracks would take minutes on these."""
-    assert computation_tokens(start + piece * 50_000).shingles()
+    assert computation_tokens(start + piece * 50_000).phrases()

@@ -15,7 +15,8 @@ _KEYWORDS = frozenset(
     b"char short int long float double const constexpr for if while switch operator sizeof return".split()
 )
 _POINTERS = frozenset(b"* ** & && *& > >& >* >> >>&".split())
-_AFTER_A_NAME = frozenset(b"=;,()[{:>")
+_AFTER_A_NAME = frozenset(b"= ; , ( ) [ { : >".split())
+_IN_A_LIST = (b",", b";", b"[")
 
 
 def without_comments(source: str) -> str:
@@ -36,14 +37,14 @@ def _declared(tokens: Tokens) -> set[bytes]:
     names, types, latest = set[bytes](), set[bytes](), None
     pairs = zip(tokens.words, tokens.marks, tokens.words[1:], tokens.marks[1:], strict=False)
     for before, joint, word, after in pairs:
-        if joint == b" ":  # only a declaration has two words in a row
+        if not joint:  # only a declaration has two words in a row
             is_declared = before not in _TAKES_A_VALUE
             if before in _NAMES_A_TYPE:
                 types.add(word)
         elif joint == b",":
-            is_declared = after == b"=" or (before is latest and after[0] in b",;[")
+            is_declared = after == b"=" or (before is latest and after[:1] in _IN_A_LIST)
         else:
             is_declared = joint in _POINTERS and (before in types or bool(_TYPE.fullmatch(before)))
-        if is_declared and after[0] in _AFTER_A_NAME:
+        if is_declared and after[:1] in _AFTER_A_NAME:
             names.add(latest := word)
     return names

@@ -1,10 +1,11 @@
 """Python without comments and docstrings, and the names that it binds."""
 
+import functools
 import keyword
 import re
+from collections.abc import Set
 
 from release.curation.texts.cpp import read_cpp, without_comments
-from release.curation.texts.tokens import without_layout
 from release.operators.reference import COMMENT_OR_TEXT
 
 _DEEPEST_CALL = 6
@@ -13,12 +14,12 @@ ARGUMENTS = r"\((?:[^()]++|" * _DEEPEST_CALL + r"\(\)" + r")*+\)" * _DEEPEST_CAL
 _STATEMENT = re.compile(r"\n[ \t]*+(?:def \w+ *\(|import \w|from [\w.]+ import )")
 _INDENT = re.compile(r":[ \t]*+\n(?:[ \t]*+\n)*+([ \t]++)")
 _LIBRARY_CALL = re.compile(rf"\.\w++{ARGUMENTS}")
-_KEYWORD_ARGUMENT = re.compile(r"[(,]\s*+(?=\w++\s*+=[^=])")
+_KEYWORD_END = re.compile(r"=(?<=\w=)(?!=)")
 _FUNCTION = re.compile(rf"def (\w++) *+({ARGUMENTS})")
 _PARAMETER = re.compile(r"[(,*]\s*+([A-Za-z_]\w*+)(?=\s*+[:,=)])")
 _METHOD_CALL = re.compile(r"self_(\w++)\(")
 _BINDINGS = (
-    re.compile(r"\n[ \t]*+\(?([\w, ]++)\)? *+(?::[^=\n:]{1,80}+)?=(?!=)"),
+    re.compile(r"\n[ \t]*+\(?([\w, ]++)(?<!__)\)? *+(?::[^=\n:]{1,80}+)?=(?!=)"),
     re.compile(r"for ([\w, ()]{1,200}?) in\b"),
     re.compile(r"class (\w++)"),
     re.compile(r" as (\w++)"),
@@ -27,16 +28,18 @@ _BINDINGS = (
 _SEPARATORS = bytes.maketrans(b",()", b"   ")
 _KEYWORDS = frozenset(map(str.encode, keyword.kwlist))
 _BLANK_LINES = re.compile(rb"\n\s*\n")
-_CONTINUATION = re.compile(rb"(?<=[,(\[{])\s++|\\\n\s*+|\n\s*+(?=[)\]}])")
+_INNER_TABS = re.compile(rb"\t(?<![\n\t]\t)\t*+")
+_CONTINUATION = re.compile(rb"\n(?:(?<=[,(\[{]\n)\t*+|\t*+(?=[)\]}]))")
 
 
 def is_python(source: str) -> bool:
     return _STATEMENT.search("\n" + source) is not None
 
 
-def read_python(source: str) -> tuple[str, set[bytes]]:
-    """In the text, one tab is one indent, and what is not the author's to rename starts with a dot."""
-    source, inline_names = "\n" + source.replace("\r\n", "\n"), set[bytes]()
+@functools.lru_cache(maxsize=1)  # a task is read as code and as a computation
+def read_python(source: str) -> tuple[str, Set[bytes]]:
+    """In the text, one tab is one indent, and a library's keyword argument differs from any name."""
+    source, inline_names = "\n" + source.replace("\r\n", "\n").replace("\\\n", " "), set[bytes]()
 
     def without_prose(found: re.Match[str]) -> str:
         if not (text := found[0]).startswith(('"""', "'''")):
@@ -59,17 +62,11 @@ def read_python(source: str) -> tuple[str, set[bytes]]:
     return text, inline_names | set(" ".join(bound).encode().translate(_SEPARATORS).split()) - _KEYWORDS
 
 
-def with_indent(mark: bytes) -> bytes:
-    """Of the layout, keeps only the end of a statement and the depth of the next."""
-    before, newline, after = _CONTINUATION.sub(b"", _BLANK_LINES.sub(b"\n", mark)).rpartition(b"\n")
-    indent = b"\t" * (len(after) - len(after.lstrip(b"\t")))
-    return (
-        without_layout(before) + newline + indent + without_layout(after)
-        if newline
-        else without_layout(after)
-    )
+def with_indents(marks: bytes) -> bytes:
+    """Of the layout, keeps only the end of each statement and the depth of the next."""
+    return _CONTINUATION.sub(b"", _BLANK_LINES.sub(b"\n", _INNER_TABS.sub(b"", marks)))
 
 
 def _with_fixed_keywords(call: re.Match[str]) -> str:
     """In `x.sum(dim=dim)`, only the second `dim` can be renamed."""
-    return _KEYWORD_ARGUMENT.sub(lambda start: f"{start[0]}.", call[0]) if "=" in call[0] else call[0]
+    return _KEYWORD_END.sub("__=", call[0].replace(" =", "=")) if "=" in call[0] else call[0]

@@ -3,7 +3,7 @@
 import re
 
 from release.curation.texts.cpp import read_cpp
-from release.curation.texts.python import ARGUMENTS, is_python, read_python, with_indent
+from release.curation.texts.python import ARGUMENTS, is_python, read_python, with_indents
 from release.curation.texts.tokens import Tokens
 from release.sources.formats.tritonbench import TEST_LINE
 
@@ -22,7 +22,7 @@ def prose_tokens(text: str) -> Tokens:
 
 
 def code_tokens(source: str) -> Tokens:
-    return Tokens.of(*read_python(source), with_indent) if is_python(source) else read_cpp(source)
+    return Tokens.of(*read_python(source), with_indents) if is_python(source) else read_cpp(source)
 
 
 def computation_tokens(source: str) -> Tokens:

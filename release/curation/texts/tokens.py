@@ -1,39 +1,43 @@
-"""A text as its words and the punctuation between them: hashed to find copies, and shingled for likeness."""
+"""A text as its words and the punctuation between them: hashed to find copies, and cut up for likeness."""
 
 import functools
 import hashlib
 import re
+from array import array
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
-_SHINGLE_WORDS = 3
+_PHRASE_WORDS = 3
 _LAST_COMMA = re.compile(rb",(?=[)\]}])")
+_STATEMENT_ENDS = bytes.maketrans(b";{}", b"\n\n\n")
 
 # Translating and splitting is five times quicker than a pattern. A word may start with a dot.
-_IN_WORDS = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.")
+_IN_WORDS = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.\0")
 _ONLY_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
-_SPACES, _STAND_INS = b" \t\n\r\v\f", b"stnrvf"  # letters occur in no mark
-_ONLY_MARKS = bytes.maketrans(_IN_WORDS + _SPACES, b" " * len(_IN_WORDS) + _STAND_INS)
-_SPACES_AGAIN = bytes.maketrans(_STAND_INS, _SPACES)
+_SPACES, _STAND_INS = b" \t\n\r\v\f", b"stnrvf"  # no mark has a letter
+_ONLY_MARKS = bytes.maketrans(_IN_WORDS + _SPACES + b"'", b" " * len(_IN_WORDS) + _STAND_INS + b'"')
+_LINES_AGAIN = bytes.maketrans(b"tn", b"\t\n")
 
-Tidy = Callable[[bytes], bytes]
-
-
-def without_layout(mark: bytes) -> bytes:
-    return _LAST_COMMA.sub(b"", b"".join(mark.split())).replace(b"'", b'"') or b" "
+# Takes all of a text's marks, with a zero byte for each word, and newlines and tabs as the only spaces.
+Layout = Callable[[bytes], bytes]
 
 
-@dataclass(frozen=True, slots=True)
+def _no_layout(marks: bytes) -> bytes:
+    return marks.translate(None, _SPACES)
+
+
+@dataclass(frozen=True)  # without slots, so that it can remember its outline
 class Tokens:
     words: list[bytes]
     marks: list[bytes]  # what follows each word
     own_names: Set[bytes] = frozenset()
 
     @classmethod
-    def of(cls, text: str, own_names: Set[bytes] = frozenset(), tidy: Tidy = without_layout) -> "Tokens":
+    def of(cls, text: str, own_names: Set[bytes] = frozenset(), layout: Layout = _no_layout) -> "Tokens":
         padded = f" {text.strip()} ".replace(".", " .").encode(errors="surrogatepass")
-        marks = padded.translate(_ONLY_MARKS).split()[1:]
-        return cls(padded.translate(_ONLY_WORDS).split(), list(map(_remembering(tidy), marks)), own_names)
+        marks = b"\0".join(padded.translate(_ONLY_MARKS).split()).translate(_LINES_AGAIN, b"srvf")
+        marks = _LAST_COMMA.sub(b"", layout(marks))
+        return cls(padded.translate(_ONLY_WORDS).split(), marks.split(b"\0")[1:], own_names)
 
     @classmethod
     def joined(cls, parts: Sequence["Tokens"]) -> "Tokens":
@@ -45,19 +49,27 @@ class Tokens:
 
     def digest(self) -> bytes:
         """The same for texts that differ in comments, layout and a consistent renaming."""
-        in_order = dict.fromkeys(filter(self.own_names.__contains__, self.words))
-        numbers = {name: b"$%d" % number for number, name in enumerate(in_order)}
-        text = b" ".join([*map(numbers.get, self.words, self.words), *self.marks])
-        return hashlib.sha256(text).digest()[:16]
+        uses = list(filter(self.own_names.__contains__, self.words))
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(uses))}
+        return hashlib.sha256(self._outline + array("I", map(numbers.__getitem__, uses)).tobytes()).digest()[
+            :16
+        ]
 
-    def shingles(self) -> list[bytes]:
-        """Runs of words in which all of the text's own names are one."""
-        words = list(map(dict.fromkeys(self.own_names, b"$").get, self.words, self.words))
-        columns = (each[start:] for start in range(_SHINGLE_WORDS) for each in (words, self.marks))
-        return list(map(b"".join, zip(*columns, strict=False))) or [b" ".join(words + self.marks)]
+    def statements(self) -> list[bytes]:
+        return self._outline.translate(_STATEMENT_ENDS, b" \t").split() or [b""]
 
+    def phrases(self) -> list[bytes]:
+        """Every run of a few words: finer than statements, and slower."""
+        both = self._blind(), self.marks
+        columns = (each[start:] for start in range(_PHRASE_WORDS) for each in both)
+        return list(map(b" ".join, zip(*columns, strict=False))) or [self._outline]
 
-@functools.cache
-def _remembering(tidy: Tidy) -> Tidy:
-    """Few marks are distinct."""
-    return functools.lru_cache(maxsize=1 << 14)(lambda mark: tidy(mark.translate(_SPACES_AGAIN)))
+    def _blind(self) -> list[bytes]:
+        """The words, with all of the text's own names as one."""
+        return list(map(dict.fromkeys(self.own_names, b"$").get, self.words, self.words))
+
+    @functools.cached_property
+    def _outline(self) -> bytes:
+        tokens = [b""] * (2 * len(self.words))
+        tokens[::2], tokens[1::2] = self._blind(), self.marks
+        return b" ".join(tokens)
