@@ -9,37 +9,52 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from release.api import build, check, ground, init, validate, write_jobs
     from release.audit.operations import query, run_audit, show
+    from release.comparing.changes import diff
+    from release.comparing.records import Change
     from release.entry import Entry
     from release.errors import CheckFailed, InputError
+    from release.exporting.operations import Exported, export
+    from release.pictures.report import Reported, report
     from release.progress import Progress
+    from release.publishing.plan import Publication
+    from release.publishing.procedure import publish
     from release.summary import Grounded, Shown, Summary
+    from release.verifying import Difference, verify
     from validation.settings import Device, Settings, SetupError, Shard
     from validation.targets.doctor import Capability, doctor
     from validation.verdict import Status, Verdict
 
 __all__ = [
-    "Capability", "CheckFailed", "Device", "Entry", "Grounded", "InputError", "Progress", "Settings",
-    "SetupError", "Shard", "Shown", "Status", "Summary", "Verdict", "build", "check", "doctor", "ground",
-    "init", "query", "run_audit", "show", "validate", "write_jobs",
+    "Capability", "Change", "CheckFailed", "Device", "Difference", "Entry", "Exported", "Grounded",
+    "InputError", "Progress", "Publication", "Reported", "Settings", "SetupError", "Shard", "Shown", "Status",
+    "Summary", "Verdict", "build", "check", "diff", "doctor", "export", "ground", "init", "publish", "query",
+    "report", "run_audit", "show", "validate", "verify", "write_jobs",
 ]  # fmt: skip
 
-_HOMES = (
-    "validation.settings",
-    "validation.verdict",
-    "release.errors",
-    "release.progress",
-    "release.summary",
-    "release.api",
-    "release.audit.operations",
-    "validation.targets.doctor",
-)
+_HOMES = {
+    "release.api": "build check ground init validate write_jobs",
+    "release.audit.operations": "query run_audit show",
+    "release.comparing.changes": "diff",
+    "release.comparing.records": "Change",
+    "release.entry": "Entry",
+    "release.errors": "CheckFailed InputError",
+    "release.exporting.operations": "Exported export",
+    "release.pictures.report": "Reported report",
+    "release.progress": "Progress",
+    "release.publishing.plan": "Publication",
+    "release.publishing.procedure": "publish",
+    "release.summary": "Grounded Shown Summary",
+    "release.verifying": "Difference verify",
+    "validation.settings": "Device Settings SetupError Shard",
+    "validation.targets.doctor": "Capability doctor",
+    "validation.verdict": "Status Verdict",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name in __all__:
-        for home in map(importlib.import_module, _HOMES):
-            if hasattr(home, name):
-                return getattr(home, name)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(home), name)
     raise AttributeError(f"module 'release' has no attribute {name!r}")
 
 

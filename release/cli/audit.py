@@ -1,6 +1,5 @@
 """The command that queries a release."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,17 +8,10 @@ from release.cli import options as opt
 from release.cli.exits import exit_codes
 from release.errors import InputError
 
-BuiltOrPublished = Annotated[
-    Path,
-    Argument(
-        metavar="OUT", help="A built release, one version's folder in it, or hf://datasets/OWNER/NAME[@TAG]."
-    ),
-]
-
 
 @exit_codes()
 def audit(
-    out: BuiltOrPublished,
+    out: opt.BuiltOrPublished,
     names: Annotated[
         list[str] | None, Argument(metavar="[AUDIT]...", help="By default, all of them.")
     ] = None,

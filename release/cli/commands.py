@@ -146,7 +146,7 @@ def check(
 @app.command()
 @exit_codes()
 def show(
-    out: opt.Built,
+    out: opt.BuiltOrPublished,
     entry: Annotated[str, Argument(metavar="ENTRY", help="A name, an id or the start of an id.")],
     subset: Annotated[str | None, Option(metavar="NAME", help="Look only in this subset.")] = None,
     as_json: opt.Json = False,

@@ -24,6 +24,12 @@ def _positive(value: float | None) -> float | None:
 
 RecipeFolder = Annotated[Path, Argument(metavar="DIR", help="The folder that holds release.toml.")]
 Built = Annotated[Path, Argument(metavar="OUT", help="A built release, or one version's folder in it.")]
+BuiltOrPublished = Annotated[
+    Path,
+    Argument(
+        metavar="OUT", help="A built release, one version's folder in it, or hf://datasets/OWNER/NAME[@TAG]."
+    ),
+]
 DeviceOption = Annotated[
     Device, Option(help="Where kernels run. auto takes a GPU if there is one; none runs no row's code.")
 ]

@@ -16,7 +16,7 @@ def load_dataset(edition: Edition) -> str:
     subset, split = min(splits, key=lambda pair: pair[1] == REJECTED_SPLIT)
     chosen = f"{json.dumps(subset)}, split={json.dumps(PREVIEW_SPLIT if edition.preview else split)}"
     if edition.repository:
-        imports, revision = "", json.dumps(edition.manifest.version)
+        imports, revision = "", json.dumps("main" if edition.preview else edition.manifest.version)
         arguments = f"{json.dumps(edition.repository)}, {chosen}, revision={revision}"
     else:
         imports, arguments = "import os\n", f"os.getcwd(), {chosen}"  # `datasets` refuses "."

@@ -54,7 +54,7 @@ def staged(out: Path, on_wait: Callable[[], None]) -> Iterator[Stage]:
     out = out.resolve()
     is_new = not out.exists()
     inside, beside = out / WORK_FOLDER, out.with_name(f".{out.name}{WORK_FOLDER}")
-    with _locked(out, on_wait), ExitStack() as locks:
+    with locked(out, on_wait), ExitStack() as locks:
         try:
             for work in (inside, beside):
                 _clear(work, out)
@@ -71,7 +71,7 @@ def staged(out: Path, on_wait: Callable[[], None]) -> Iterator[Stage]:
 
 
 @contextmanager
-def _locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     while True:
         folder.mkdir(parents=True, exist_ok=True)
         with _opened(folder) as descriptor:

@@ -14,7 +14,7 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FileChange:
     action: Action
     path: str
     bytes: int
@@ -29,7 +29,7 @@ class Plan:
     branch: str = MAIN
     creates_branch: bool = False
     base: str | None = None  # the new commit's parent; with no changes, the commit that holds the version
-    changes: tuple[Change, ...] = ()
+    changes: tuple[FileChange, ...] = ()
     proposes: bool = False  # the commit goes into a pull request
     pull_request: int | None = None  # the one that is open already
     tags: bool = False

@@ -12,7 +12,7 @@ from release.errors import CheckFailed, InputError, Location, file_errors
 from release.layout.built import Release, open_release
 from release.layout.edition import CARD
 from release.layout.published import record_publication, some_of
-from release.layout.staging import _locked
+from release.layout.staging import locked
 from release.progress import Progress
 from release.publishing.card_check import check_card
 from release.publishing.connection import LOG_IN, connected, persevere
@@ -43,7 +43,7 @@ def publish(
         raise InputError("--timeout must be a number above 0")
     with file_errors(), connected(timeout) as api, tempfile.TemporaryDirectory() as scratch:
         root = open_release(Path(out)).folder.resolve().parent
-        with _locked(root, lambda: progress.note(f"Waiting for a build or publication of {root}.")):
+        with locked(root, lambda: progress.note(f"Waiting for a build or publication of {root}.")):
             release = _verified(Path(out))
             remote = Remote(api, _repository_name(release, repository))
             parcel = pack(release, Path(scratch), remote.name, preview)

@@ -11,7 +11,7 @@ from release.layout.edition import CARD, NOTICE
 from release.layout.manifest import GENERATOR, MANIFEST
 from release.publishing.card_check import split_card
 from release.publishing.parcel import PREVIEW_LIST, LocalFile, Parcel
-from release.publishing.plan import Action, Change
+from release.publishing.plan import Action, FileChange
 from release.publishing.remote import Remote
 
 
@@ -33,16 +33,18 @@ class Snapshot:
     def newer_than(self, version: str) -> list[str]:
         return [other for other in self.versions() if version_order(other) > version_order(version)]
 
-    def changes(self, parcel: Parcel) -> tuple[Change, ...]:
+    def changes(self, parcel: Parcel) -> tuple[FileChange, ...]:
         """Newer versions go too, because tools take a tree's newest version for the one that is meant."""
         wanted = parcel.files
         stale = self._written(parcel.version, *self.newer_than(parcel.version)) | self._strays(parcel)
         stale |= {page for page in PAGES if page not in wanted and self._is_our_page(page)}
         uploads = [
-            Change(Action.REPLACE if path in self._files else Action.ADD, path, wanted[path].bytes)
+            FileChange(Action.REPLACE if path in self._files else Action.ADD, path, wanted[path].bytes)
             for path in self.differing(wanted)
         ]
-        deletions = [Change(Action.DELETE, path, self._files[path].size) for path in stale - wanted.keys()]
+        deletions = [
+            FileChange(Action.DELETE, path, self._files[path].size) for path in stale - wanted.keys()
+        ]
         return tuple(sorted([*uploads, *deletions], key=lambda change: change.path))
 
     def foreign(self, parcel: Parcel) -> list[str]:

@@ -74,7 +74,6 @@ def test_the_snippets_of_each_card_work(hub, out):
     assert results(snippets) == [[["gone", "relu"], []], [2, []], [["new", "relu"], ["relu"]], [4, ["relu"]]]
 
 
-@pytest.mark.xfail(strict=True, reason="a preview's card names the version's tag, and a preview has none")
 def test_the_snippet_of_a_preview_works(hub, out):
     publish(out, preview=True)
     (loading,) = snippets_of(hub.repositories[REPO].files())
