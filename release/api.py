@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from release.corpus import Corpus
+from release.curation.lock import left_behind
 from release.entry import Entry
 from release.errors import InputError, Location, file_errors
 from release.filters import Filter
@@ -56,6 +57,10 @@ def build(
             EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
             closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
         ):
+            if earlier := left_behind(recipe, Path(out)):
+                progress.note(
+                    f"Splits are assigned afresh. To keep the earlier ones, copy {earlier} to {folder}."
+                )
             pipeline.gather(settings, Filter.parse(rerun))
             write(pipeline)
             if lock := pipeline.split_lock:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from release.entry import REJECTED_SPLIT
 from release.errors import InputError
+from release.layout.built import version_folders
+from release.recipe import Recipe
 from release.sources.own_release import LOCK_FILE
 
 LOCK_FORMAT = 1
@@ -19,6 +21,14 @@ _SPLIT_NAME = re.compile(r"\w+(\.\w+)*", re.ASCII)
 
 def _is_split_name(name: object) -> bool:
     return isinstance(name, str) and bool(_SPLIT_NAME.fullmatch(name)) and name not in ("all", REJECTED_SPLIT)
+
+
+def left_behind(recipe: Recipe, out: Path) -> Path | None:
+    """The newest lock in a release, if the recipe assigns splits and has none of its own."""
+    if not recipe.splits or (recipe.folder / LOCK_FILE).exists():
+        return None
+    locks = (folder / LOCK_FILE for folder in reversed(version_folders(out)))
+    return next(filter(Path.exists, locks), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,6 +58,39 @@ class _Families:
         return sorted({other for each in prints for _, other in self._index.similar(each.sketch)})
 
 
+class _Placing:
+    def __init__(self, families: _Families, lock: SplitLock) -> None:
+        self._families, self._clusters = families, _Groups()
+        self._splits = dict(lock.splits)
+        self._aside: dict[str, tuple[str, ...]] = {}
+        # The splits that each family is in, with one task of each.
+        self.sides = {
+            family: {self._splits[task]: task for task in members if task in self._splits}
+            for family, members in families.members.items()
+        }
+
+    def place(self, family: str, otherwise: str) -> list[str]:
+        """New tasks join their neighbours, or go to `otherwise` if none is placed. Returns who may follow."""
+        neighbours, own = self._families.neighbours(family), self.sides[family]
+        near = [side for other in neighbours for side in self.sides[other].items()]
+        splits = sorted({split for split, _ in near}) or [otherwise]
+        for task in self._families.members[family]:
+            if task not in self._splits and len(splits) > 1:
+                self._aside[task] = tuple(splits)
+            else:
+                split = self._splits.setdefault(task, splits[0])
+                self._clusters.join(task, own.setdefault(split, task))
+        for split, task in near:
+            if split in own:
+                self._clusters.join(task, own[split])
+        return neighbours if own else []
+
+    def of(self, task: str) -> Place:
+        if task in self._aside:
+            return Place(None, self._aside[task])
+        return Place(self._clusters.root(task), (self._splits[task],))
+
+
 def assign_splits(
     rows: Sequence[RowPrint],
     tasks: Mapping[str, TaskPrint],
@@ -66,39 +99,21 @@ def assign_splits(
     threshold: float,
 ) -> dict[str, Place]:
     """By task_id. Splits spread outwards: from the lock, then from the sources' own, then by lot."""
-    families, clusters = _Families(rows, tasks, threshold), _Groups()
-    asked = _asked_by_sources(rows)
-    placed = {task: lock.splits[task] for task in tasks if task in lock.splits}
-    aside: dict[str, tuple[str, ...]] = {}
-    # The splits that each family is in, with one task of each.
-    sides: dict[str, dict[str, str]] = {
-        family: {placed[task]: task for task in members if task in placed}
+    families, by_task = _Families(rows, tasks, threshold), _asked_by_sources(rows)
+    placing = _Placing(families, lock)
+    asked = {
+        family: min(splits)
         for family, members in families.members.items()
+        if (splits := [by_task[task] for task in members if task in by_task])
     }
-    locked = [family for family in families.members if sides[family]]
-    pinned = [family for family, members in families.members.items() if not asked.keys().isdisjoint(members)]
-    queue, visited = deque([*locked, *pinned]), set()
+    queue, visited = deque([*filter(placing.sides.get, families.members), *asked]), set()
     unvisited = (family for family in families.members if family not in visited)
-    while family := queue.popleft() if queue else next(unvisited, ""):
-        if family in visited:
-            continue
-        visited.add(family)
-        members, neighbours = families.members[family], families.neighbours(family)
-        near = [side for other in neighbours for side in sides[other].items()]
-        wishes = {asked[task] for task in members if task in asked}
-        splits = sorted({split for split, _ in near}) or sorted(wishes)[:1] or [_by_lot(family, shares)]
-        for task in members:
-            if task not in placed and len(splits) > 1:
-                aside[task] = tuple(splits)
-            else:
-                clusters.join(task, sides[family].setdefault(placed.setdefault(task, splits[0]), task))
-        for split, task in near:
-            if split in sides[family]:
-                clusters.join(task, sides[family][split])
-        if sides[family]:
-            queue.extend(other for other in neighbours if other not in visited)
-    places = {task: Place(clusters.root(task), (split,)) for task, split in placed.items()}
-    return places | {task: Place(None, splits) for task, splits in aside.items()}
+    while family := queue.popleft() if queue else next(unvisited, None):
+        if family not in visited:
+            visited.add(family)
+            followers = placing.place(family, asked.get(family) or _by_lot(family, shares))
+            queue.extend(other for other in followers if other not in visited)
+    return {task: placing.of(task) for members in families.members.values() for task in members}
 
 
 def _asked_by_sources(rows: Iterable[RowPrint]) -> dict[str, str]:

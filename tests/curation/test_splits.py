@@ -60,6 +60,19 @@ def test_the_lock_keeps_splits_when_shares_and_rows_change(tmp_path):
     assert len(json.loads((second / "splits.lock").read_text())["tasks"]) == 60  # absent tasks are remembered
 
 
+def test_a_lock_that_was_left_behind_is_pointed_out(tmp_path):
+    notes = []
+
+    class Listener(release.Progress):
+        note = notes.append
+
+    for version in ("v1", "v2", "v2"):
+        folder = recipe(tmp_path, SPLITS, version, a=many([1]))
+        release.build(folder, tmp_path / "out", settings=NO_DEVICE, progress=Listener())
+    [note] = notes
+    assert f"copy {tmp_path}/out/v1/splits.lock to {folder}" in note
+
+
 def test_a_new_row_between_two_splits_is_set_aside(tmp_path):
     ends = [row("left", chain(0), split="test"), row("right", chain(14), split="validation")]
     build(recipe(tmp_path, SPLITS, a=ends))
