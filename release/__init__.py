@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from release.comparing.records import Change
     from release.entry import Entry
     from release.errors import CheckFailed, InputError
-    from release.exporting.operations import Exported, export
+    from release.exporting.ledger import Exported
+    from release.exporting.operations import export
     from release.pictures.report import Reported, report
     from release.progress import Progress
     from release.publishing.plan import Publication
@@ -38,7 +39,8 @@ _HOMES = {
     "release.comparing.records": "Change",
     "release.entry": "Entry",
     "release.errors": "CheckFailed InputError",
-    "release.exporting.operations": "Exported export",
+    "release.exporting.ledger": "Exported",
+    "release.exporting.operations": "export",
     "release.pictures.report": "Reported report",
     "release.progress": "Progress",
     "release.publishing.plan": "Publication",

@@ -17,7 +17,7 @@ COLUMNS = {
     "task_id": "Hash of the task; variants and copies share it.",
     "kernel_id": "Hash of the kernel and its files; null where there is none.",
     "subset": "The subset, which is also the config name.",
-    "split": "`train` unless the source says otherwise; `rejected` for rejected entries.",
+    "split": "`train` unless the source or the recipe says otherwise; `rejected` for rejected entries.",
     "level": "`L1` standalone, `L2` fused or single-file, `L3` multi-module; or the source's own level.",
     "level_origin": "Whether the level is the `source`'s or `inferred`.",
     "operators": "The operators that the task uses, under their canonical names.",

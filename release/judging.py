@@ -9,6 +9,7 @@ from release.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary, 
 from release.errors import InputError
 from release.findings import ALL_RULES, RULES
 from release.recipe import Overrule, Recipe, Subset
+from release.screening.scanning import publishable
 from release.splicing import is_lone_kernel, splice
 from validation.evidence import strongest
 from validation.findings import Cause, Severity
@@ -186,8 +187,7 @@ def _passed(verdict: Verdict) -> str:
 
 def _finding(code: str, message: str, severities: Severities) -> Finding:
     default = RULES[code].severity if code in RULES else severity_of(code)
-    # A kernel's exception text can hold lone surrogates, which Parquet cannot.
-    return Finding(code, severities.get(code, default), message.encode(errors="backslashreplace").decode())
+    return Finding(code, severities.get(code, default), publishable(message))
 
 
 def _why_no_job(entry: Entry) -> str:

@@ -21,7 +21,7 @@ from release.processes import spread
 from release.progress import Progress
 from release.recipe import Subset
 from release.spool import Spool
-from release.summary import Summary, Tally, counts_of
+from release.summary import Summary, Tally, commonest_first, counts_of
 from validation.evidence import EvidenceStore
 from validation.job import Job
 from validation.settings import Device, Settings, Shard
@@ -113,6 +113,8 @@ class Pipeline:
             seconds=run.seconds,
             machine_faults=len(run.faults),
             not_run=run.not_run if any(tally.lacks_evidence for tally in tallies) else None,
+            splits=commonest_first(tally.splits for tally in tallies),
+            findings=commonest_first(tally.findings for tally in tallies),
         )
 
     @functools.cached_property

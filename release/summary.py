@@ -1,9 +1,11 @@
 """What an operation returns."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from release.entry import Entry
+from validation.findings import Severity
 from validation.verdict import Status, Verdict
 
 
@@ -24,6 +26,8 @@ class Summary:
     seconds: float  # spent running them
     machine_faults: int
     not_run: str | None  # why kernels without evidence were left, if any were
+    splits: dict[str, int] = field(default_factory=dict)  # rows in each
+    findings: dict[str, int] = field(default_factory=dict)  # rows with each error or warning
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +50,16 @@ class Grounded:
 @dataclass(slots=True)
 class Tally:
     statuses: Counter[Status] = field(default_factory=Counter)
+    splits: Counter[str] = field(default_factory=Counter)
+    findings: Counter[str] = field(default_factory=Counter)
     tasks: set[str] = field(default_factory=set)
     kernels: set[str] = field(default_factory=set)
     lacks_evidence: bool = False
 
     def add(self, entry: Entry) -> None:
         self.statuses[entry.status] += 1
+        self.splits[entry.split] += 1
+        self.findings.update({found.code for found in entry.findings if found.severity is not Severity.INFO})
         self.tasks.add(entry.task_id)
         if entry.kernel_id:
             self.kernels.add(entry.kernel_id)
@@ -63,3 +71,7 @@ def counts_of(*tallies: Tally) -> Counts:
     tasks = {task for tally in tallies for task in tally.tasks}
     kernels = {kernel for tally in tallies for kernel in tally.kernels}
     return Counts(sum(statuses.values()), len(tasks), len(kernels), statuses)
+
+
+def commonest_first(counters: Iterable[Counter[str]]) -> dict[str, int]:
+    return dict(sorted(sum(counters, Counter[str]()).items(), key=lambda item: (-item[1], item[0])))

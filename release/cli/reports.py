@@ -8,7 +8,7 @@ from pathlib import Path
 
 from release.audit.database import Audit
 from release.cli.terminal import STYLES, one_line, print_json, print_table, say, stderr, stdout
-from release.entry import Entry, Finding
+from release.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding
 from release.shapes import plain
 from release.summary import Counts, Summary, Tally, counts_of
 
@@ -41,6 +41,10 @@ def print_summary(summary: Summary, heading: str, as_json: bool) -> None:
                 for name, counts in summary.subsets.items()
             ],
         )
+    if summary.splits.keys() - {DEFAULT_SPLIT, REJECTED_SPLIT}:
+        say(f"Splits: {_listed(summary.splits)}.")
+    if summary.findings:
+        say(f"Findings: {_listed(summary.findings)}.")
     say(
         f"Judged {_many(summary.judged, 'kernel')} in {summary.seconds:.1f} s."
         if summary.judged
@@ -112,6 +116,10 @@ def _in_words(counts: Counts) -> str:
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.statuses.items() if count)
     tasks, kernels = _many(counts.unique_tasks, "unique task"), _many(counts.unique_kernels, "unique kernel")
     return f"{_many(counts.rows, 'row')}, {tasks}, {kernels}" + (f"; {statuses}." if statuses else ".")
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items())
 
 
 def _many(count: int, noun: str) -> str:

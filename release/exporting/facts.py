@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from release.entry import Entry
-from release.exporting.tables import EXPORTER
+from release.layout.manifest import EXPORTER
 from validation import findings
 from validation.findings import Severity
 from validation.verdict import Status

@@ -12,12 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from release.exporting.destination import starts_with
-from release.layout.columns import _arrow_type
-from release.layout.manifest import GENERATOR
+from release.layout.columns import arrow_type
+from release.layout.manifest import EXPORTER
 from release.layout.parquet import BATCH_ROWS, ROW_GROUP_BYTES
 from release.shapes import plain
-
-EXPORTER = f"{GENERATOR} export"
 
 _MARK = {"generator": EXPORTER}
 _OPENING = json.dumps(_MARK).removesuffix("}").encode()
@@ -29,7 +27,7 @@ def write_table(path: Path, kind: type, records: Iterable[object]) -> int:
 
 
 def write_parquet(path: Path, kind: type, records: Iterable[object]) -> int:
-    struct, count = _arrow_type(kind), 0
+    struct, count = arrow_type(kind), 0
     with pq.ParquetWriter(
         path, pa.schema(struct), compression="zstd", write_statistics=False, write_batch_size=BATCH_ROWS
     ) as writer:

@@ -12,12 +12,12 @@ from release.shapes import fields_of, without_none
 _SCALARS = {bool: "bool", int: "int64", float: "float64"}  # all else is text, enums included
 
 
-def _arrow_type(hint: Any) -> pa.DataType:
+def arrow_type(hint: Any) -> pa.DataType:
     hint = without_none(hint)
     if typing.get_origin(hint) is tuple:
-        return pa.list_(_arrow_type(typing.get_args(hint)[0]))
+        return pa.list_(arrow_type(typing.get_args(hint)[0]))
     if dataclasses.is_dataclass(hint):
-        return pa.struct([(name, _arrow_type(field)) for name, field in fields_of(hint).items()])
+        return pa.struct([(name, arrow_type(field)) for name, field in fields_of(hint).items()])
     return pa.type_for_alias(_SCALARS.get(hint, "string"))
 
 
@@ -34,4 +34,4 @@ def _feature(hint: Any) -> dict[str, Any]:
     return {"dtype": _SCALARS.get(hint, "string")}
 
 
-ARROW_SCHEMA = pa.schema(_arrow_type(Entry))
+ARROW_SCHEMA = pa.schema(arrow_type(Entry))

@@ -9,6 +9,7 @@ from validation.verdict import Environment
 
 MANIFEST = "manifest.json"
 GENERATOR = "kernel-release"
+EXPORTER = f"{GENERATOR} export"  # marks the rows and files of `release export`
 RELEASE_FORMAT = 1
 
 

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from release.layout.manifest import Count, Run
 from release.schemas import check
+from release.screening.scanning import publishable
 from release.shapes import plain
 from validation.verdict import Environment, Verdict
 
@@ -97,7 +98,7 @@ def _shared(manners: tuple[_Manner, ...]) -> tuple[_Manner, ...]:
 def _checked_line(verdict: Verdict) -> bytes:
     record = plain(verdict)
     for fact in record["findings"]:
-        fact["message"] = fact["message"].encode(errors="backslashreplace").decode()
+        fact["message"] = publishable(fact["message"])
     check("evidence", record, file=f"the evidence about {verdict.name} (job {verdict.job})")
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 

@@ -40,6 +40,12 @@ def scrubbed(text: str) -> str:
     return hidden(text, scan(text))
 
 
+@functools.lru_cache(maxsize=256)  # most rows without a verdict have the same message
+def publishable(message: str) -> str:
+    """A verdict's message can quote its machine's paths, and lone surrogates, which Parquet cannot hold."""
+    return scrubbed(message.encode(errors="backslashreplace").decode())
+
+
 def _hits(text: str, anchor: str) -> Iterator[Hit]:
     for pattern in _patterns_at(anchor):
         position = -1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from release.entry import DEFAULT_SPLIT, Entry, Kind, changed
 from release.errors import InputError
+from release.identity import content_hash
 from release.layout.built import Release
 from release.screening.licenses import license_id
 from release.screening.provenance import own_license, own_revision
@@ -101,9 +102,12 @@ def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
     for subset in chosen_subsets(release, source.subset, source.from_subset):
         for entry in read_entries(release, subset):
             extra, redactions = source.selection.apply_to_extra(entry.extra)
+            name = source.subset or entry.subset
             yield replace(
                 entry,
-                subset=source.subset or entry.subset,
+                # A withheld row keeps its id, which must not then be the same in two subsets.
+                id=entry.id if name == entry.subset else content_hash("moved", entry.id, name),
+                subset=name,
                 findings=(*entry.findings, *redactions),
                 license=license_id(entry.license) if entry.license else source.license,
                 source_revision=entry.source_revision or source.revision,

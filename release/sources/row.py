@@ -1,7 +1,6 @@
 """Typed access to one source row. It remembers what was taken, so that the rest can be kept."""
 
 import functools
-import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -119,23 +118,6 @@ def nested_fields(value: Any) -> Fields:
 def find_key(fields: Fields, name: str) -> str | None:
     """`Ref Code` and `refCode` stand for `ref_code` where a row lacks that very key."""
     return name if name in fields else _loose_key(tuple(fields), name)
-
-
-def remove(value: Any, name: str) -> bool:
-    """Deletes a field, in every item of the lists on its way. Says whether there was one."""
-    if isinstance(value, list):
-        return sum(remove(item, name) for item in value) > 0
-    if not isinstance(value, dict):
-        return False
-    if (key := find_key(value, name)) is not None:
-        del value[key]
-        return True
-    head, dot, tail = name.partition(".")
-    if not dot or (key := find_key(value, head)) is None or not remove(inner := decoded(value[key]), tail):
-        return False
-    if inner is not value[key]:
-        value[key] = json.dumps(inner, ensure_ascii=False)
-    return True
 
 
 @functools.lru_cache(maxsize=4096)

@@ -8,7 +8,16 @@ from benchmarks.contamination import flagged, renamed, tasks_in
 from release.curation.contamination import BenchmarkIndex
 from release.recipe.sections import Benchmark
 from tests.curation.samples import DATA, real_data, recipe, row, rows_of, task
-from tests.release_side.making import build, codes, record, rows_by_name, tree, write_rows
+from tests.release_side.making import (
+    NO_DEVICE,
+    build,
+    codes,
+    record,
+    rows_by_name,
+    tree,
+    write_recipe,
+    write_rows,
+)
 
 TESTED = task("hardswish", "logsumexp")
 BENCHMARK = '[[benchmarks]]\nname = "Exam"\nsources = ["exam.jsonl"]\n'
@@ -71,3 +80,15 @@ def test_cuda_l1_is_kernelbench_and_tritonbench_is_not():
     assert min(len(flagged(index, each)) for each in (copies, disguised)) >= 0.95 * 250
     unrelated = tasks_in(DATA / "tritonbench/TritonBench_G_v1.json")
     assert (len(unrelated), flagged(index, unrelated)) == (184, [])
+
+
+def test_the_summary_says_what_curation_did(tmp_path):
+    summary = release.build(with_exam(tmp_path), tmp_path / "out", settings=NO_DEVICE)
+    assert (summary.findings, summary.splits) == ({"contaminated": 3}, {"rejected": 3, "train": 2})
+
+
+def test_withheld_rows_that_are_taken_twice_have_distinct_ids(tmp_path):
+    out = build(with_exam(tmp_path))
+    subsets = "".join(f'[[subsets]]\nname = "{name}"\nsources = ["{out}"]\n' for name in "ab")
+    rows = rows_of(build(write_recipe(tmp_path / "v2", subsets), tmp_path / "again"))
+    assert len({each["id"] for each in rows}) == len(rows) == 2 * len(ROWS)

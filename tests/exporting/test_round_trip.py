@@ -85,17 +85,19 @@ def test_amd_records_have_the_fields_that_its_programs_read(starter, tmp_path):
     assert len(list(read_source(tmp_path / "a.json", strict=True))) == 20
 
 
-def test_verl(starter, awkward, tmp_path):
-    assert_same(round_trip(starter, "verl", tmp_path / "a.parquet"), (*IDENTITY, *CODE))
-    pairs = round_trip(awkward, "verl", tmp_path / "a.parquet")
-    assert [entry.name for entry, _ in pairs] == ["padded", "fences", "cuda", "task"]
-    assert_same(pairs, ("kind", "task_id", "kernel_id", "level", *CODE))
+@pytest.mark.parametrize("built", ["starter", "awkward"])
+@pytest.mark.parametrize(
+    ("format", "name"), [("verl", "a.parquet"), ("chat", "a.parquet"), ("chat", "a.jsonl")]
+)
+def test_verl_and_chat(built, request, tmp_path, format, name):
+    pairs = round_trip(request.getfixturevalue(built), format, tmp_path / name)
+    assert_same(pairs, (*IDENTITY, *CODE, *REST))
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])
-def test_chat(starter, tmp_path, name):
-    pairs = round_trip(starter, "chat", tmp_path / name, reasoning=True, statuses="verified")
-    assert_same(pairs, (*IDENTITY, *CODE, "baseline_code", "reasoning"))
+def test_chat_brings_reasoning_back(starter, tmp_path):
+    pairs = round_trip(starter, "chat", tmp_path / "a.jsonl", reasoning=True)
+    assert_same(pairs, ("reasoning", "split"))
+    assert any(entry.reasoning for entry, _ in pairs)
 
 
 def test_a_prompt_holds_the_task_and_never_the_solution(awkward, tmp_path):

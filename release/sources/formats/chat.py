@@ -7,6 +7,7 @@ from release.entry import Entry, Message
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.formats.conversation import answered, last_answer, read_messages, said_by, take_answer
+from release.sources.formats.exported import as_exported
 from release.sources.formats.tritonbench import framed, is_tritonbench_prompt
 from release.sources.row import Row
 
@@ -19,7 +20,8 @@ def _build_chat(row: Row) -> Iterator[Entry]:
     if not any(prompts := _opening_prompts(messages)):
         raise row.fault("messages", "does not open with a user's turn")
     answer, reference = last_answer(messages), row.take("reference", values.code)
-    yield answered(prompts, answer, reference, messages=messages, **_labels(row))
+    entry = answered(prompts, answer, reference, messages=messages, **_labels(row))
+    yield as_exported(entry, row, "metadata")
 
 
 def _build_alpaca(row: Row) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from release.entry import Entry, Grounding, Kind
+from release.screening.licenses import joint_id
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.languages import detect_convention, detect_language
@@ -33,7 +34,7 @@ _LABELS: dict[str, Callable[[Any], Any]] = {
     "level": values.level,
     "operators": values.labels,
     "split": values.split,
-    "license": values.keyword,
+    "license": lambda value: joint_id(values.labels(value)) or None,
     "claimed_speedup": values.speedup,
     "claimed_correct": values.flag,
     "qa_kind": values.keyword,
@@ -54,8 +55,8 @@ def _build(row: Row) -> Iterator[Entry]:
         row.require("answer", values.text)
         yield replace(entry, kind=Kind.QA, grounding=_grounding(row))
         return
-    kernel, language = entry.kernel_code, row.take("language", _member_of(Language))
-    convention = row.take("convention", _member_of(Convention))
+    kernel, language = entry.kernel_code, row.take("language", member_of(Language))
+    convention = row.take("convention", member_of(Convention))
     convention = convention or (detect_convention(kernel) if kernel else Convention.MODEL)
     yield replace(
         entry,
@@ -65,7 +66,7 @@ def _build(row: Row) -> Iterator[Entry]:
     )
 
 
-def _member_of(choices: type[E]) -> Callable[[Any], E]:
+def member_of(choices: type[E]) -> Callable[[Any], E]:
     def parse(value: Any) -> E:
         try:
             return choices(values.keyword(value) or "")

@@ -8,6 +8,7 @@ from release.entry import Entry, Kind, Message
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.formats.conversation import answered, read_messages, said_by
+from release.sources.formats.exported import as_exported
 from release.sources.formats.robust_kbench import grid_convention
 from release.sources.languages import detect_convention, detect_language, has_entry_point
 from release.sources.nesting import decoded
@@ -52,7 +53,7 @@ def _build(row: Row) -> Iterator[Entry]:
             kernel_code=kernel,
             baseline_code=entry.baseline_code if "PYBIND11_MODULE" not in kernel else None,
         )
-    yield entry
+    yield as_exported(entry, row, "extra_info")
 
 
 def _prompt(row: Row) -> tuple[Message, ...]:

@@ -14,6 +14,7 @@ from release.sources.rocm.functions import Call, Function
 _LINES = range(3, 251)  # of the body: shorter teaches nothing, and no question pins a longer one down
 _BASIC = 8  # a helper that this many files call, such as load_ptr_batch, is no dependency to speak of
 _MOST_REMARKS = 20
+_WORDS_IN_A_LABEL = 2  # a comment such as "local variables" tells a reader of the question nothing
 _FEWEST_WORDS = 8  # about a function, unless a BLAS formula says what it computes
 _LINES_FOR_EACH_WORD = 2  # that a description can account for
 _LINES_FOR_A_FORMULA = 80
@@ -71,6 +72,7 @@ class Implementations:
         extended = f"{operator}_ex"
         routine = self._routines.get(extended if extended in function.file else operator or "")
         use, remarks = self._use(function), function.remarks[:_MOST_REMARKS]
+        notes = [remark for remark in remarks if len(remark.split()) > _WORDS_IN_A_LABEL]
         words = len(" ".join([function.description, *remarks]).split())
         has_formula = bool(routine and use) and family_of(routine_in(function.name) or "").startswith("blas")
         explained_lines = words * _LINES_FOR_EACH_WORD + has_formula * _LINES_FOR_A_FORMULA
@@ -88,9 +90,7 @@ class Implementations:
             and sections(
                 f"`{use[0].name}` {'launches' if function.is_kernel else 'calls'} it so:", fenced(use[1].text)
             ),
-            sections("Follow these notes:", "\n".join(f"- {remark}" for remark in remarks))
-            if remarks
-            else None,
+            sections("Follow these notes:", "\n".join(f"- {note}" for note in notes)) if notes else None,
             sections("These are available:", fenced("\n".join([*macros, helpers]).strip()))
             if helpers or macros
             else None,
