@@ -47,11 +47,13 @@ def spread(
         pickled, busy = pickle.dumps(task), dict[_Worker, int]()
         for worker in idle:
             worker.send(pickled)
-        while len(results.keys() & range(needed := min(errors, default=len(items)))) < needed:
-            waiting = [index for index in waiting if index < needed]
+        # A loop would raise the first item's error, so only the items before a failed one still matter.
+        while needed := set(range(min(errors, default=len(items)))) - results.keys():
+            waiting = [index for index in waiting if index in needed]
             while idle and waiting:
-                busy[worker := idle.pop()] = waiting.pop()
-                worker.send(items[busy[worker]])
+                worker, index = idle.pop(), waiting.pop()
+                busy[worker] = index
+                worker.send(items[index])
             while idle:
                 idle.pop().dismiss()
             ready = wait([worker.connection for worker in busy])
