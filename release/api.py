@@ -59,7 +59,7 @@ def build(
         ):
             if earlier := left_behind(recipe, Path(out)):
                 progress.note(
-                    f"Splits are assigned afresh. To keep the earlier ones, copy {earlier} to {folder}."
+                    f"Tasks may change their split. To keep them in place, copy {earlier} to {folder}."
                 )
             pipeline.gather(settings, Filter.parse(rerun))
             write(pipeline)
@@ -143,10 +143,11 @@ def _replacing(file: Path) -> Iterator[TextIO]:
             yield output
         return
     file.parent.mkdir(parents=True, exist_ok=True)
+    file = file.resolve()
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         with draft.open("w", encoding="utf-8") as output:
             yield output
-        draft.replace(file.resolve())
+        draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

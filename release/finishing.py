@@ -2,7 +2,7 @@
 
 import copyreg
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from release.curation import Curation
@@ -60,7 +60,7 @@ class Finisher:
         """Each entry in its final form, with the verdicts behind it."""
         for entry, job in self.rows(spool):
             evidence = self._evidence(job.key) if job else None
-            yield self._final(entry, evidence), evidence.verdicts if evidence else ()
+            yield self._final(entry, evidence), _named(evidence.verdicts, entry.name) if evidence else ()
 
     def statuses(self, spool: Spool, _: Progress) -> dict[str, Status]:
         """By id, of the entries that are not withheld."""
@@ -93,3 +93,8 @@ class Finisher:
             verdicts = [self.gathered.faults[key]]
         why = self.gathered.not_run
         return Evidence(key, verdicts, f"No evidence yet: {why}" if why else "No evidence yet.")
+
+
+def _named(verdicts: Sequence[Verdict], name: str) -> list[Verdict]:
+    """A verdict has the name of the row that was run, which may since have been redacted or withheld."""
+    return [verdict if verdict.name == name else replace(verdict, name=name) for verdict in verdicts]

@@ -20,6 +20,7 @@ from validation.verdict import PROTOCOL, Stage, Status, Verdict, severity_of
 Severities = Mapping[str, Severity]
 
 _FILTERED = (Convention.MODEL, Convention.EXTENSION)  # their references have a class and `get_inputs`
+_LEAKS = ("contaminated", "bridges_splits")  # no verdict on a kernel, so an imposed status leaves them
 _FILTER_FAULTS = {code: Severity.ERROR for code, rule in ALL_RULES.items() if rule.cause is Cause.TASK}
 
 
@@ -149,7 +150,7 @@ def _overruled(
 
 
 def _softened(finding: Finding) -> Finding:
-    is_error = finding.severity is Severity.ERROR
+    is_error = finding.severity is Severity.ERROR and finding.code not in _LEAKS
     return dataclasses.replace(finding, severity=Severity.WARNING) if is_error else finding
 
 

@@ -10,6 +10,7 @@ from release.errors import InputError
 from release.identity import statement_of
 from release.recipe import Recipe
 from release.recipe.sections import Action, Benchmark
+from release.screening.scanning import scrubbed
 from release.sources import read_source
 from release.sources.hub import hub_address
 from release.sources.parts import source_fault
@@ -30,12 +31,14 @@ class BenchmarkIndex:
         for _, (name, task) in sorted(named.items()):
             self._index.add(task.sketch, name)
 
-    def finding(self, task: TaskPrint) -> Finding | None:
-        for similarity, name in self._index.similar(task.sketch):
-            severity = Severity.ERROR if self._benchmark.action is Action.REJECT else Severity.WARNING
-            message = f"Its task resembles {name} of {self._benchmark.name} (similarity {similarity:.2f})."
-            return Finding("contaminated", severity, message)
-        return None
+    def finding(self, *tasks: TaskPrint) -> Finding | None:
+        """About the closest match with any of a row's tasks."""
+        if not (matches := [match for task in tasks for match in self._index.similar(task.sketch)]):
+            return None
+        similarity, name = max(matches, key=lambda match: match[0])
+        severity = Severity.ERROR if self._benchmark.action is Action.REJECT else Severity.WARNING
+        message = f"Its task resembles {name} of {self._benchmark.name} (similarity {similarity:.2f})."
+        return Finding("contaminated", severity, scrubbed(message))  # a benchmark is not screened
 
 
 def read_benchmarks(recipe: Recipe) -> Iterator[BenchmarkIndex]:

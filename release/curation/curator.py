@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from release.curation.contamination import read_benchmarks
 from release.curation.duplicates import Duplicate, best_first, contenders, find_duplicates
 from release.curation.fingerprints import Fingerprints, TaskPrint
 from release.curation.lock import SplitLock
-from release.curation.splits import Place, assign_splits
+from release.curation.splits import Place, assign_splits, shared_kernels
 from release.entry import DEFAULT_SPLIT, Entry, Finding, changed
 from release.recipe import Recipe
 from validation.findings import Severity
@@ -19,18 +20,20 @@ Statuses = Callable[[Sequence[dict[int, str]]], Mapping[str, Status]]
 
 @dataclass(frozen=True, slots=True)
 class Curation:
-    contaminated: Mapping[str, tuple[Finding, ...]] = field(default_factory=dict)  # by task_id
+    contaminated: Mapping[str, tuple[Finding, ...]] = field(default_factory=dict)  # by id or task_id
     places: Mapping[str, Place] = field(default_factory=dict)  # by task_id
+    kernel_splits: Mapping[str, str] = field(default_factory=dict)  # by kernel_id, where tasks disagree
     lock: SplitLock | None = None
     duplicates: Mapping[str, Duplicate] = field(default_factory=dict)  # by id
 
     def applied(self, entry: Entry) -> Entry:
         if entry.withheld:
             return entry
-        findings = self.contaminated.get(entry.task_id, ())
+        findings = self.contaminated.get(entry.id) or self.contaminated.get(entry.task_id, ())
         if (place := self.places.get(entry.task_id)) and entry.status is not Status.REJECTED:
             # A row that its source holds out is never moved, least of all into `train`.
-            splits = sorted({*place.splits} | ({entry.split} - {DEFAULT_SPLIT}))
+            wanted = {entry.split, self.kernel_splits.get(entry.kernel_id or "", DEFAULT_SPLIT)}
+            splits = sorted({*place.splits} | (wanted - {DEFAULT_SPLIT}))
             if len(splits) == 1:
                 entry = changed(entry, split=splits[0], cluster_id=place.cluster_id)
             else:
@@ -53,10 +56,14 @@ class Curator:
     def of_tasks(self, subsets: Sequence[Fingerprints]) -> Curation:
         """What does not depend on evidence: contamination and splits."""
         tasks = _tasks(subsets)
+        suspects = chain(
+            ((task_id, (task,)) for task_id, task in tasks.items()),
+            *(subset.with_quoted_tasks.items() for subset in subsets),
+        )
         contaminated = {
-            task_id: findings
-            for task_id, task in tasks.items()
-            if (findings := tuple(filter(None, (each.finding(task) for each in self._benchmarks))))
+            key: findings
+            for key, prints in suspects
+            if (findings := tuple(filter(None, (each.finding(*prints) for each in self._benchmarks))))
         }
         if not (self._recipe and self._lock):
             return Curation(contaminated)
@@ -65,7 +72,8 @@ class Curator:
             rows, tasks, self._recipe.splits, self._lock, self._recipe.duplicates.threshold
         )
         placed = {task: place.splits[0] for task, place in places.items() if place.cluster_id}
-        return Curation(contaminated, places, SplitLock({**self._lock.splits, **placed}))
+        lock = SplitLock({**self._lock.splits, **placed})
+        return Curation(contaminated, places, shared_kernels(rows, places), lock)
 
     def with_duplicates(
         self, curation: Curation, subsets: Sequence[Fingerprints], statuses: Statuses

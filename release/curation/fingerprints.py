@@ -1,9 +1,11 @@
 """All that curation needs to know of an entry. Costly steps run once for each distinct text."""
 
+import functools
 import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from release.curation.quoted import quoted_modules
 from release.curation.sketches import Sketch, sketch_of
 from release.curation.texts import Tokens, code_tokens, computation_tokens, prose_tokens
 from release.entry import Entry, Kind
@@ -39,12 +41,25 @@ class Fingerprints:
 
     rows: list[RowPrint] = field(default_factory=list)
     tasks: dict[str, TaskPrint] = field(default_factory=dict)
+    with_quoted_tasks: dict[str, tuple[TaskPrint, ...]] = field(default_factory=dict)  # by id; its own first
 
 
 def task_print(entry: Entry) -> TaskPrint:
     statement = statement_of(entry) or ""
     is_code = statement in (entry.reference_code, entry.baseline_code, entry.kernel_code)
-    tokens = computation_tokens(statement) if is_code else prose_tokens(statement)
+    return _print_of(computation_tokens(statement) if is_code else prose_tokens(statement))
+
+
+def quoted_prints(entry: Entry) -> list[TaskPrint]:
+    return list(map(_module_print, quoted_modules(entry)))
+
+
+@functools.lru_cache(maxsize=64)  # a task's rows tend to follow each other
+def _module_print(code: str) -> TaskPrint:
+    return _print_of(computation_tokens(code))
+
+
+def _print_of(tokens: Tokens) -> TaskPrint:
     return TaskPrint(tokens.digest(), sketch_of(tokens.phrases()))
 
 
@@ -59,6 +74,7 @@ class Fingerprinter:
             each is not Action.IGNORE for each in (duplicates.renamed, duplicates.near)
         )
         self._tasks = self._near or bool(recipe and (recipe.benchmarks or recipe.splits))
+        self._has_benchmarks = bool(recipe and recipe.benchmarks)
         self._count = 0
         self._task_digests: dict[str, bytes] = {}
         self._solutions: dict[str, tuple[bytes, Sketch | None]] = {}
@@ -69,6 +85,8 @@ class Fingerprinter:
             return
         if self._tasks and entry.task_id not in self.fingerprints.tasks:
             self.fingerprints.tasks[entry.task_id] = task_print(entry)
+        if self._has_benchmarks and (quoted := quoted_prints(entry)):
+            self.fingerprints.with_quoted_tasks[entry.id] = (self.fingerprints.tasks[entry.task_id], *quoted)
         if entry.status is not Status.REJECTED:
             self.fingerprints.rows.append(self._row_print(entry, row, copy))
 

@@ -4,19 +4,21 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from release.entry import REJECTED_SPLIT
 from release.errors import InputError
-from release.layout.built import version_folders
+from release.layout.built import version_folders, version_order
 from release.recipe import Recipe
 from release.sources.own_release import LOCK_FILE
 
 LOCK_FORMAT = 1
 
 _TASK_ID = re.compile(r"[0-9a-f]{32}")
-_SPLIT_NAME = re.compile(r"\w+(\.\w+)*", re.ASCII)
+_SPLIT_NAME = re.compile(r"[a-z0-9_]{1,64}")
 
 
 def _is_split_name(name: object) -> bool:
@@ -24,11 +26,26 @@ def _is_split_name(name: object) -> bool:
 
 
 def left_behind(recipe: Recipe, out: Path) -> Path | None:
-    """The newest lock in a release, if the recipe assigns splits and has none of its own."""
-    if not recipe.splits or (recipe.folder / LOCK_FILE).exists():
+    """The release's last lock up to this version, if the recipe's own lacks or has moved a task of it."""
+    order = version_order(recipe.version)
+    earlier = (folder for folder in reversed(version_folders(out)) if version_order(folder.name) <= order)
+    last = next((folder for folder in earlier if (folder / LOCK_FILE).exists()), None)
+    if not (recipe.splits and last):
         return None
-    locks = (folder / LOCK_FILE for folder in reversed(version_folders(out)))
-    return next(filter(Path.exists, locks), None)
+    own = SplitLock.read(recipe.folder)
+    with suppress(InputError):  # this build does not need it, and `verify` reports the damage
+        if not SplitLock.read(last).splits.items() <= own.splits.items():
+            return last / LOCK_FILE
+    return None
+
+
+def _unambiguous(pairs: list[tuple[str, Any]], file: Path) -> dict[str, Any]:
+    """A merge of two locks can list a task twice."""
+    table = dict(pairs)
+    for key, value in pairs:
+        if value != table[key] and _TASK_ID.fullmatch(key):
+            raise InputError(f"task {key} is listed with two splits; keep one", file=file, field="tasks")
+    return table
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +58,14 @@ class SplitLock:
         if not os.path.lexists(file):
             return cls()
         try:
-            table = json.loads(file.read_bytes())
+            table = json.loads(file.read_bytes(), object_pairs_hook=lambda pairs: _unambiguous(pairs, file))
             version, tasks = table["format"], table.get("tasks")
         except (ValueError, RecursionError, KeyError, TypeError):
-            raise InputError("is not a lock file of splits; restore it", file=file) from None
-        if version != LOCK_FORMAT:
-            cause = f"this is format {version!r:.20}, and this kernel-release reads {LOCK_FORMAT}; upgrade it"
+            version = tasks = None
+        if type(version) is not int or version < LOCK_FORMAT:
+            raise InputError("is not a lock file of splits; restore it", file=file)
+        if version > LOCK_FORMAT:
+            cause = f"this is format {version}, and this kernel-release reads {LOCK_FORMAT}; upgrade it"
             raise InputError(cause, file=file, field="format")
         if not isinstance(tasks, dict):
             raise InputError("must give the split of each task_id", file=file, field="tasks")
@@ -61,7 +80,8 @@ class SplitLock:
         text = (
             json.dumps({"format": LOCK_FORMAT, "tasks": dict(self.splits)}, indent=0, sort_keys=True) + "\n"
         )
-        file, draft = folder / LOCK_FILE, folder / f".{LOCK_FILE}.{os.getpid()}"
+        file = (folder / LOCK_FILE).resolve()  # versions may share one lock through links
+        draft = file.with_name(f".{LOCK_FILE}.{os.getpid()}")
         if file.exists() and file.read_bytes() == text.encode():
             return
         try:

@@ -34,16 +34,16 @@ class _Groups:
 
 
 class _Families:
-    """Tasks that compute the same or share a kernel are one family, which is placed as a whole."""
+    """Tasks that compute the same or share a kernel, even renamed, are one family, placed as a whole."""
 
     def __init__(self, rows: Iterable[RowPrint], tasks: Mapping[str, TaskPrint], threshold: float) -> None:
         groups, holders = _Groups(), dict[str | bytes, str]()
         present = set()
         for row in rows:
             present.add(row.task_id)
-            groups.join(holders.setdefault(tasks[row.task_id].digest, row.task_id), row.task_id)
-            if row.kernel_id:
-                groups.join(holders.setdefault(row.kernel_id, row.task_id), row.task_id)
+            keys: tuple[str | bytes | None, ...] = tasks[row.task_id].digest, row.kernel_id, row.renamed
+            for key in filter(None, keys):
+                groups.join(holders.setdefault(key, row.task_id), row.task_id)
         self.members: dict[str, list[str]] = defaultdict(list)
         self._prints: dict[str, dict[bytes, TaskPrint]] = defaultdict(dict)
         self._index: SketchIndex[str] = SketchIndex(threshold)
@@ -114,6 +114,17 @@ def assign_splits(
             followers = placing.place(family, asked.get(family) or _by_lot(family, shares))
             queue.extend(other for other in followers if other not in visited)
     return {task: placing.of(task) for members in families.members.values() for task in members}
+
+
+def shared_kernels(rows: Iterable[RowPrint], places: Mapping[str, Place]) -> dict[str, str]:
+    """The split that keeps each kernel that tasks in several have. Locked tasks cannot move to join it."""
+    first, several = dict[str, str](), dict[str, set[str]]()
+    for row in rows:
+        split, *others = places[row.task_id].splits
+        stays = not others and row.split in (DEFAULT_SPLIT, split)
+        if row.kernel_id and stays and first.setdefault(row.kernel_id, split) != split:
+            several.setdefault(row.kernel_id, {first[row.kernel_id]}).add(split)
+    return {kernel: min(splits - {DEFAULT_SPLIT}) for kernel, splits in several.items()}
 
 
 def _asked_by_sources(rows: Iterable[RowPrint]) -> dict[str, str]:

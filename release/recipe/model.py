@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from release.recipe.sections import Benchmark, Duplicates, Gates, ResponsibleAI, Screening
+from release.recipe.sections import Action, Benchmark, Duplicates, Gates, ResponsibleAI, Screening
 from release.sources.hub import hub_address
 from validation.codec import to_json
 from validation.findings import Severity
@@ -71,6 +71,12 @@ class Recipe:
     @property
     def file(self) -> Path:
         return self.folder / RECIPE_FILE
+
+    @property
+    def withholds_by_field(self) -> bool:
+        """Whether a row's licence or task can keep it from being published."""
+        rejects_tasks = any(benchmark.action is Action.REJECT for benchmark in self.benchmarks)
+        return rejects_tasks or self.screening.licenses is not None
 
     def source_name(self, source: Path) -> str:
         """What a release calls a source: its path inside the recipe's folder, or else its bare name."""

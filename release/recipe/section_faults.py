@@ -18,6 +18,7 @@ _SET_BY = {
     "secret": "`secrets` under [screening]",
     "license_not_allowed": "`licenses` under [screening]",
     "contaminated": "the benchmark's `action`",
+    "bridges_splits": "a higher `threshold` under [duplicates], or the splits in splits.lock",
 }
 _RESERVED_SPLITS = {
     DEFAULT_SPLIT: "takes what the other splits leave, and has no share of its own",
@@ -32,7 +33,7 @@ def section_faults(recipe: Recipe) -> Iterator[Fault]:
 
 
 def _withholding_faults(recipe: Recipe) -> Iterator[Fault]:
-    """These findings' severity decides whether a row is published, so it is set in one place."""
+    """These findings' severity decides whether and where a row is published, so it is set in one place."""
     for code, setting in _SET_BY.items():
         if code in recipe.severities:
             yield f"severities.{code}", f"this severity is fixed; set {setting}"

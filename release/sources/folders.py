@@ -8,7 +8,8 @@ from pathlib import Path
 
 from release.errors import InputError
 
-SPLIT_NAMES = ("train", "test", "validation", "valid", "val", "dev", "eval")
+HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
+SPLIT_NAMES = ("train", *HELD_OUT)
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 # Only names can tell these from data: a README may well parse as CSV.

@@ -10,7 +10,7 @@ from release.errors import InputError
 from release.identity import content_hash
 from release.layout.built import Release
 from release.screening.licenses import license_id
-from release.screening.provenance import own_license, own_revision
+from release.screening.provenance import own_license, own_revision, own_split
 from release.sources.containers import read_rows
 from release.sources.containers.amd_tree import AMD_TREE
 from release.sources.containers.base import BrokenRow
@@ -46,7 +46,7 @@ def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> 
     """With `strict`, a malformed row raises InputError instead of being set aside."""
     from release.screening.entries import screened  # it imports the recipe's package too
 
-    selection = Selection(subset.fields, subset.drop, recipe.screening.redact)
+    selection = Selection(subset.fields, subset.drop, recipe.screening.redact, recipe.withholds_by_field)
     field = f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
         if cause := source_fault(source, recipe.folder):
@@ -136,11 +136,12 @@ def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
         extra_text = json_text(extra) if extra else None
         stated = None if isinstance(row, BrokenRow) else own_revision(row, part.path)
         revision, license = part.revision or source.revision or stated, own_license(extra) or source.license
+        split = own_split(extra) or named_split
         for entry in entries:
             yield changed(
                 entry,
                 subset=source.subset,
-                split=named_split if entry.split == DEFAULT_SPLIT else entry.split,
+                split=split if entry.split == DEFAULT_SPLIT else entry.split,
                 findings=entry.findings + redactions,
                 license=license_id(entry.license) if entry.license else license,
                 source=part.name,

@@ -18,7 +18,14 @@ from validation.codec import digest
 
 
 class Selection:
-    def __init__(self, remapped: Mapping[str, str], drop: Sequence[str], redact: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        remapped: Mapping[str, str],
+        drop: Sequence[str],
+        redact: Sequence[str] = (),
+        withholds_by_field: bool = False,
+    ) -> None:
+        self._needs_fields = bool(drop or redact or withholds_by_field)
         self.remapped, self._drop, self._redact = remapped, drop, redact
         self._never_dropped = list(drop)
         self._never_mapped = list(remapped)
@@ -26,9 +33,9 @@ class Selection:
 
     def apply(self, row: Fields | BrokenRow) -> Fields | BrokenRow:
         if isinstance(row, BrokenRow):
-            # Nothing can be removed from text that does not parse, so none of it may be published.
-            withheld = f"withheld, as it may hold a dropped field; hash {digest(row.text)}"
-            return replace(row, text=withheld) if self._drop or self._redact else row
+            # No field can be removed or checked in text that does not parse, so none of it may be published.
+            withheld = f"withheld, as it may hold what the recipe keeps out; hash {digest(row.text)}"
+            return replace(row, text=withheld) if self._needs_fields else row
         self._example = self._example or list(_names(row))
         for name in list(self._never_mapped):
             with suppress(MalformedRow):

@@ -48,6 +48,12 @@ def label(value: Any) -> str | None:
     return (text(value) or "").strip() or None
 
 
+def task_number(value: Any) -> str | None:
+    """pandas writes 12 as `12.0` in a column that has a gap."""
+    spelled = label(value)
+    return spelled and re.sub(r"\A([0-9]+)\.0\Z", r"\1", spelled)
+
+
 def labels(value: Any) -> tuple[str, ...]:
     value = decoded(value)
     names = (label(item) for item in (value if isinstance(value, list) else [value]) if item is not None)

@@ -6,8 +6,9 @@ import pytest
 import release
 from benchmarks.contamination import flagged, renamed, tasks_in
 from release.curation.contamination import BenchmarkIndex
+from release.curation.texts import computation_tokens
 from release.recipe.sections import Benchmark
-from tests.curation.samples import DATA, real_data, recipe, row, rows_of, task
+from tests.curation.samples import DATA, kernel, real_data, recipe, row, rows_of, task
 from tests.release_side.making import (
     NO_DEVICE,
     build,
@@ -92,3 +93,43 @@ def test_withheld_rows_that_are_taken_twice_have_distinct_ids(tmp_path):
     subsets = "".join(f'[[subsets]]\nname = "{name}"\nsources = ["{out}"]\n' for name in "ab")
     rows = rows_of(build(write_recipe(tmp_path / "v2", subsets), tmp_path / "again"))
     assert len({each["id"] for each in rows}) == len(rows) == 2 * len(ROWS)
+
+
+def test_a_task_is_found_wherever_a_row_would_publish_it(tmp_path):
+    rows = [
+        row("clean", notes=task("cos", "sin")),
+        row("beside", task("exp"), origin={"modules": [TESTED]}),
+        row("as-json", task("exp"), origin=json.dumps({"module": TESTED})),
+        row("sibling", task("exp")),
+        row("malformed", TESTED, claimed_speedup="#DIV/0!"),
+        {"name": "prompt", "instruction": f"Here's one:\n```python\n{TESTED}```", "kernel_code": kernel(1)},
+    ]
+    source = write_rows((folder := with_exam(tmp_path)) / "a.jsonl", rows)
+    source.write_text(json.dumps(row("broken", TESTED))[:-1] + ",}\n" + source.read_text())
+    found = rows_of(build(folder))
+    assert {each["name"] for each in found if not each["withheld"]} == {"clean", "sibling", "malformed row"}
+    assert len(found) == 7 and "hardswish" not in json.dumps(found)
+
+
+def test_other_first_weights_do_not_hide_a_task():
+    plain = TESTED.replace(
+        "width)\n\n", "width)\n        self.shift = nn.Parameter(torch.randn(width))\n\n", 1
+    )
+    shifted = "\n        self.layer.bias = nn.Parameter(\n            torch.ones(3) + 1\n        )"
+    seeded = plain.replace("randn(width))", f"randn(width) * 2e-2){shifted}")
+    assert len({TESTED, plain, seeded}) == 3
+    assert computation_tokens(seeded).digest() == computation_tokens(plain).digest()
+
+
+def test_robust_kbench_is_known_by_the_module_beside_its_functional_form(tmp_path):
+    place = (folder := with_exam(tmp_path)) / "tree/level_1/task_7"
+    place.mkdir(parents=True)
+    (place / "func_forward.py").write_text(task("relu"))
+    (place / "7_Swish.py").write_text(TESTED)
+    (file := folder / "release.toml").write_text(file.read_text().replace("a.jsonl", "tree"))
+    assert [codes(each) for each in rows_of(build(folder))] == [["contaminated"]]
+
+
+def test_an_imposed_status_does_not_publish_a_benchmarks_task(tmp_path):
+    toml = '[[overrules]]\nentry = "same"\nstatus = "unchecked"\nreason = "Flaky."'
+    assert "hardswish" not in json.dumps(rows_of(build(with_exam(tmp_path, toml))))

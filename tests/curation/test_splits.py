@@ -1,9 +1,12 @@
 import json
+import re
 import shutil
 
 import pytest
 
 import release
+from release.curation.lock import left_behind
+from release.recipe import load_recipe
 from tests.curation.samples import chain, kernel, recipe, row, rows_of, task
 from tests.release_side.making import NO_DEVICE, build, codes, pair, record, rows_by_name, tree, write_rows
 
@@ -109,6 +112,9 @@ def test_only_a_build_that_succeeds_writes_the_lock(tmp_path):
         ("<<<<<<< HEAD", "not a lock file"),
         ("[]", "not a lock file"),
         ('{"format": 2}', "format 2"),
+        ('{"format": null}', "not a lock file"),
+        ('{"format": 1, "tasks": {"ID": "test", "ID": "train"}}'.replace("ID", "0" * 32), "two splits"),
+        (json.dumps({"format": 1, "tasks": {"0" * 32: "TEST"}}), "expected a task_id and a split"),
         ('{"format": 1}', "split of each task_id"),
         (json.dumps({"format": 1, "tasks": {"0" * 32: "../x"}}), "expected a task_id and a split"),
     ],
@@ -142,3 +148,65 @@ def test_a_curated_release_rebuilds_to_the_same_rows(tmp_path):
     }
     again = build(release.init(tmp_path / "v2", [out]).parent, tmp_path / "again")
     assert rows_of(again, "* EXCLUDE (release_version)") == first
+
+
+def lock_file(folder, out, **by_name):
+    tasks = {rows_by_name(out)[name]["task_id"]: split for name, split in by_name.items()}
+    (folder / "splits.lock").write_text(json.dumps({"format": 1, "tasks": tasks}))
+
+
+def test_no_policy_lets_a_task_onto_both_sides(tmp_path):
+    rows = [row("held", split="test"), row("other", split="validation")]
+    overrule = '[[overrules]]\nentry = "other"\nreason = "Ours."\n'
+    out = build(recipe(tmp_path, f'{SPLITS}\n{overrule}status = "unchecked"', a=rows))
+    assert splits(out) == {"held": "test", "other": "rejected"}
+    for policy in (f'{overrule}dismiss = ["bridges_splits"]', '[severities]\nbridges_splits = "warning"'):
+        with pytest.raises(release.InputError, match=r"splits\.lock"):
+            build(recipe(tmp_path, f"{SPLITS}\n{policy}", a=rows))
+
+
+def test_a_held_out_kernel_does_not_reach_train_under_a_locked_task(tmp_path):
+    rows = [row("trained", task("exp")), row("held", task("cos", "sin", "tan"))]
+    out = build(folder := recipe(tmp_path, SPLITS, a=rows))
+    lock_file(folder, out, trained="train", held="test")
+    build(recipe(tmp_path, SPLITS, a=[*rows, row("crossed", task("exp"), kernel("held"))]))
+    assert splits(out) == {"trained": "train", "held": "test", "crossed": "rejected"}
+
+
+def test_renamed_copies_of_a_kernel_without_a_task_share_a_split(tmp_path):
+    asked = {"at": "Write it.", "offset": "Please give me some Triton code for this."}
+    rows = [
+        {"name": name, "instruction": words, "kernel_code": re.sub(r"\bat\b", name, kernel(1))}
+        for name, words in asked.items()
+    ]
+    one, other = rows_of(build(recipe(tmp_path, SPLITS.replace("\n", '\nrenamed = "mark"\n', 1), a=rows)))
+    assert one["kernel_id"] != other["kernel_id"] and one["cluster_id"] == other["cluster_id"]
+
+
+@pytest.mark.parametrize(
+    "held", [{"Split": " Test"}, {"extra_info": {"split": "test"}}, {"metadata": '{"split": "test"}'}]
+)
+def test_a_row_of_any_format_can_hold_itself_out(tmp_path, held):
+    out = build(
+        recipe(tmp_path, a=[pair("held", **held), pair("fold", split=3), pair("l1", split="level_1")])
+    )
+    assert splits(out) == {"held": "test", "fold": "train", "l1": "train"}
+    again = build(release.init(tmp_path / "v2", [out]).parent, tmp_path / "again")
+    assert rows_of(again, "id, split") == rows_of(out, "id, split")
+
+
+def test_a_lock_that_missed_a_version_is_pointed_out(tmp_path):
+    out = build(first := recipe(tmp_path, SPLITS, a=many([1])))
+    second, third = (recipe(tmp_path, SPLITS, version, a=many([1, 2])) for version in ("v2", "v3"))
+    for folder in (second, third):
+        shutil.copy(first / "splits.lock", folder)
+    build(second)
+    behind = [left_behind(load_recipe(folder), out) for folder in (first, second, third)]
+    assert behind == [None, None, out / "v2/splits.lock"]
+
+
+def test_a_lock_that_is_a_link_stays_one(tmp_path):
+    build(first := recipe(tmp_path, SPLITS, a=many([1])))
+    ((second := recipe(tmp_path, SPLITS, "v2", a=many([2]))) / "splits.lock").symlink_to("../v1/splits.lock")
+    build(second)
+    assert len(json.loads((first / "splits.lock").read_text())["tasks"]) == 2

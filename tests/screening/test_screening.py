@@ -159,3 +159,20 @@ def test_nothing_else_in_the_public_datasets_is_taken_for_a_leak():
     entries = [entry for path in files for entry in read_source(path)]
     assert len(entries) > 1000
     assert [entry.name for entry in entries if screened(entry, Screening(paths=Action.MARK)) != entry] == []
+
+
+def test_earlier_evidence_does_not_publish_a_name_that_is_now_kept_out(tmp_path):
+    folder = write_recipe(tmp_path / "v1", '[screening]\nredact = ["name"]', a=[pair("k")])
+    record(folder, "REDACTED")
+    [file] = (folder / "evidence").iterdir()
+    file.write_text(file.read_text().replace('"kernel"', '"codename-zebra"'))
+    assert "zebra" in file.read_text()
+    assert json.loads(tree(build(folder))["v1/evidence/verdicts.jsonl"])["name"] == "REDACTED"
+
+
+def test_text_that_does_not_parse_cannot_pass_a_list_of_licences(tmp_path):
+    folder = write_recipe(tmp_path / "v1", 'license = "mit"\n[screening]\nlicenses = ["mit"]', a=[pair("k")])
+    source = folder / "a.jsonl"
+    source.write_text(source.read_text() + json.dumps(pair("zebra", license="gpl-3.0"))[:-1] + ",}\n")
+    rows = list(release.query(build(folder), "FROM entries"))
+    assert len(rows) == 2 and "zebra" not in json.dumps(rows)

@@ -152,3 +152,8 @@ def test_damage_gives_entries_or_a_message_and_never_a_crash(tmp_path_factory, c
         assert list(read_source(path))
     except InputError as error:
         assert error.file == path
+
+
+def test_a_task_number_that_pandas_wrote_with_a_point_is_whole(tmp_path):
+    table = "ref_code,custom_code,level_id,task_id\nr(),k(),2.0,21.0\nr(),k(),2,1.0b\n"
+    assert [entry.source_id for entry in read_source(write(tmp_path, table))] == ["L2_21", "L2_1.0b"]

@@ -13,6 +13,11 @@ _SCAFFOLD = re.compile(
     rf"\n[ \t]*+(?:(?:def|class) \w++ *+(?:{ARGUMENTS})?[^:\n]*+:"
     r"|pass\b|(?:super\(|import |from )[^\n]*+)"
 )
+# Copies often start from other weights: they scale a parameter, or set a layer's own.
+_FIRST_WEIGHTS = re.compile(
+    rf"(\.Parameter\(\s*+[\w.]++{ARGUMENTS}) *+\* *+\d[\w.-]*+"
+    rf"|\n[ \t]*+self_\w++\.(?:weight|bias|running_\w++)(?:\.data)? *+=(?:[^\n(]++|{ARGUMENTS})*+"
+)
 _TORCH = re.compile(r"\b(?:torch|nn|F)(?:\.nn)?(?:\.functional)?(?=\.)")
 _NUMBER = re.compile(r"\d(?<!\w\d)[\w.]*+(?:(?<=e)-\d++)?")
 
@@ -26,10 +31,11 @@ def code_tokens(source: str) -> Tokens:
 
 
 def computation_tokens(source: str) -> Tokens:
-    """Without the task's sizes, its inputs and tests, or the scaffold that all tasks share."""
+    """Without the task's sizes, first weights, inputs and tests, or the scaffold that all tasks share."""
     source = source.partition(TEST_LINE)[0]
     if not is_python(source):
         return read_cpp(_NUMBER.sub("0", source))
     text, names = read_python(source)
     computed = _SCAFFOLD.sub("", "".join(_DEFINITION.findall(text))).strip() or text
+    computed = _FIRST_WEIGHTS.sub(r"\1", computed)
     return Tokens.of(_NUMBER.sub("0", _TORCH.sub("torch", computed)), names)

@@ -80,8 +80,11 @@ def _read_robust_kbench(folder: Path) -> Rows:
             "task_code": content(file, folder),
         }
         if level := _LEVEL.fullmatch(task.resolve().parent.name):
-            titles = [original.stem for number, original in numbered_files(task) if number]
-            row |= {"level": level[1], "name": f"L{level[1]}_{(titles or [task.name])[0]}/{direction}"}
+            original = next((each for number, each in numbered_files(task) if number), None)
+            title = original.stem if original else task.name
+            row |= {"level": level[1], "name": f"L{level[1]}_{title}/{direction}"}
+            if original:  # KernelBench's own file, by which decontamination knows the task
+                row["module_code"] = content(original, folder)
         for key, other in (("config", f"config_{direction}.json"), ("Code", f"{direction}.cu")):
             if (task / other).exists():
                 row[key] = content(task / other, folder)

@@ -16,7 +16,7 @@ def _build(row: Row) -> Iterator[Entry]:
     kernel = row.take("CUDA_Code", values.code)
     level = row.take("Level_ID", values.level)
     own_id = row.take("id", values.label)
-    number = row.take("Task_ID", values.label, keep=bool(own_id))
+    number = row.take("Task_ID", values.task_number, keep=bool(own_id))
     yield Entry(
         name=row.take("name", values.label) or _name(row) or digest(reference, kernel)[:8],
         kind=Kind.KERNEL,

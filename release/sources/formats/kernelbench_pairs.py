@@ -19,8 +19,8 @@ def _build(row: Row) -> Iterator[Entry]:
     kernel = row.take("custom_code", values.code)
     level = row.take("level_id", values.level) or row.take("level", values.level)
     own_id = row.take("id", values.label)
-    number = row.take("task_id", values.label, keep=bool(own_id))
-    number = number or row.take("problem_id", values.label, keep=bool(own_id))
+    number = row.take("task_id", values.task_number, keep=bool(own_id))
+    number = number or row.take("problem_id", values.task_number, keep=bool(own_id))
     task = "_".join(filter(None, (level, number))) if number else None
     name = row.take("name", values.label)
     yield Entry(

@@ -53,7 +53,7 @@ def _absent_operators(declared: tuple[str, ...], code: str) -> tuple[Finding, ..
 
 def _build_kernelbench(row: Row) -> Iterator[Entry]:
     code, level = row.require("code", values.code), row.take("level", values.level)
-    number = row.take("problem_id", values.label)
+    number = row.take("problem_id", values.task_number)
     yield Entry(
         **naming(row.take("name", values.label), code),
         kind=Kind.TASK,

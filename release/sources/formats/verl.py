@@ -27,9 +27,9 @@ def _build(row: Row) -> Iterator[Entry]:
         if (code := row.take(name, _python, keep=True)) and reference in (None, code):
             reference = row.take(name, _python)
     level = row.take("level", values.level) or row.take("extra_info.level", values.level)
-    problem = row.take("problem_idx", values.label)
+    problem = row.take("problem_idx", values.task_number)
     own_id = row.take("instance_id", values.label) or row.take("id", values.label)
-    number = row.take("extra_info.problem_id", values.label, keep=True)
+    number = row.take("extra_info.problem_id", values.task_number, keep=True)
     entry = answered(
         said_by("user", messages),
         None,
