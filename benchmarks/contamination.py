@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from release.curation.contamination import BenchmarkIndex
-from release.curation.fingerprints import task_print
+from release.curation.fingerprints import quoted_prints, task_print
 from release.entry import Entry
 from release.identity import identify
 from release.operators import infer_operators
@@ -63,7 +63,8 @@ def tasks_in(source: Path) -> list[Entry]:
 
 
 def flagged(index: BenchmarkIndex, tasks: Iterable[Entry]) -> list[str]:
-    return [f"{task.name}: {found.message}" for task in tasks if (found := index.finding(task_print(task)))]
+    findings = ((task, index.finding(task_print(task), *quoted_prints(task))) for task in tasks)
+    return [f"{task.name}: {found.message}" for task, found in findings if found]
 
 
 def _report(what: str, found: Sequence[str], total: int, listed: bool) -> None:
@@ -101,7 +102,9 @@ def main() -> None:
     for source in options.copies:
         tasks = tasks_in(source)
         _report(source.name, flagged(index, tasks), len(tasks), listed=False)
-        disguised = [replace(task, reference_code=renamed(task.reference_code or "")) for task in tasks]
+        disguised = [
+            replace(task, reference_code=renamed(task.reference_code or ""), extra=None) for task in tasks
+        ]
         _report(f"{source.name}, renamed", flagged(index, disguised), len(tasks), listed=False)
     for source in options.unrelated:
         tasks = tasks_in(source)
