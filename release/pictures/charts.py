@@ -16,6 +16,7 @@ _CHARTS = {
     "operators": operators_chart,
     "claims": claims_chart,
 }
+CHART_FILES = {f"{CHARTS_FOLDER}/{name}.svg" for name in _CHARTS}
 
 
 def charts_of(database: Database) -> dict[str, Chart]:

@@ -9,7 +9,7 @@ from release.errors import CheckFailed
 from release.layout.built import Release, open_release
 from release.layout.documents import write_documents
 from release.layout.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, write_json
-from release.pictures.charts import CHARTS_FOLDER
+from release.pictures.charts import CHART_FILES
 
 PREVIEW_LIST = "preview.json"  # in a manifest's place: it tells the next publication which files are ours
 
@@ -50,9 +50,10 @@ def pack(release: Release, scratch: Path, repository: str, preview: bool) -> Par
     write_documents(release, scratch, repository=repository, preview=preview)
     pages = {page.name: _hashed(page) for page in sorted(scratch.iterdir())}
     shown = {file for subset in manifest.subsets for file in (subset.statistics_file, subset.samples_file)}
+    shown |= CHART_FILES  # and not their whole folder, which a subset may share
     contents = {}
     for listed in manifest.files:
-        if not preview or listed.path in shown or listed.path.startswith(f"{CHARTS_FOLDER}/"):
+        if not preview or listed.path in shown:
             contents[listed.path] = _hashed(release.folder / listed.path)
             contents[listed.path].expect(listed.sha256)
     if preview:

@@ -10,7 +10,7 @@ from release.publishing.card_check import check_card
 from release.publishing.procedure import publish
 from tests.hub_server.hub import Account
 from tests.publishing.releases import REPO, holds, under, writes
-from tests.release_side.making import run, tree
+from tests.release_side.making import build, pair, run, tree, write_recipe
 
 SHARD = "v0.2/kernels/data/train-00000-of-00001.parquet"
 
@@ -88,6 +88,13 @@ def test_a_preview_has_no_rows_and_no_tag_and_the_full_version_replaces_it(hub, 
     assert (repository.tags, list(out.glob(".published*"))) == ({}, [])
     publish(other)
     assert holds(repository.files("v0.2"), other / "v0.2")
+
+
+def test_a_preview_has_no_rows_of_a_subset_in_the_folder_of_the_charts(hub, tmp_path):
+    publish(build(write_recipe(tmp_path / "v1", charts=[pair("relu")])), REPO, preview=True)
+    assert under("v1/charts", hub.repositories[REPO].files()).keys() == {
+        *("levels.svg", "operators.svg", "charts_statistics.json", "sample_entries.json")
+    }
 
 
 def test_what_a_preview_uploaded_is_not_sent_again(out):
