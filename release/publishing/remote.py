@@ -1,6 +1,7 @@
 """One dataset repository on the Hub."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from huggingface_hub import (
@@ -11,15 +12,17 @@ from huggingface_hub import (
     get_session,
     hf_hub_url,
 )
-from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
+from release.errors import InputError
 from release.publishing.parcel import LocalFile
 from release.publishing.plan import Action, Plan
 
 SMALL_BYTES = 10_000_000  # up to here the Hub may want a file in the commit's own request
 
 _KIND = "dataset"
+_NOT_OFFERED = (404, 405, 501)
 _IGNORE_NOTHING = "# nothing"  # the client would silently leave out what the repository's .gitignore names
 
 
@@ -64,22 +67,30 @@ class Remote:
 
     def commits_titled(self, title: str, head: str) -> list[str]:
         """Newest first. Merging a pull request adds its number to the title."""
-        commits = self.api.list_repo_commits(self.name, repo_type=_KIND, revision=head)
-        return [commit.commit_id for commit in commits if commit.title.partition(" (#")[0] == title]
+        with _if_offered():
+            commits = self.api.list_repo_commits(self.name, repo_type=_KIND, revision=head)
+            return [commit.commit_id for commit in commits if commit.title.partition(" (#")[0] == title]
+        return []
 
     def own_pull_request(self, title: str) -> int | None:
-        listed = self.api.get_repo_discussions(
-            self.name, repo_type=_KIND, discussion_type="pull_request", discussion_status="open"
-        )
-        alike = [each for each in listed if each.title == title]
-        user = self.api.whoami()["name"] if alike and self.api.token else None
-        return next((each.num for each in alike if each.author == user), None)
+        with _if_offered():
+            listed = self.api.get_repo_discussions(
+                self.name, repo_type=_KIND, discussion_type="pull_request", discussion_status="open"
+            )
+            alike = [each for each in listed if each.title == title]
+            user = self.api.whoami()["name"] if alike and self.api.token else None
+            return next((each.num for each in alike if each.author == user), None)
+        return None
 
     def create(self, public: bool) -> None:
         self.api.create_repo(self.name, repo_type=_KIND, private=not public)
 
     def create_branch(self, branch: str, commit: str | None) -> None:
-        self.api.create_branch(self.name, branch=branch, revision=commit, repo_type=_KIND)
+        with _if_offered():
+            self.api.create_branch(self.name, branch=branch, revision=commit, repo_type=_KIND)
+            return
+        cause = f"this Hub did not create the branch {branch}, which a version older than main's needs"
+        raise InputError(f"{cause}; push that branch with git, or choose another --repo", file=self.name)
 
     def create_tag(self, tag: str, commit: str) -> None:
         self.api.create_tag(self.name, tag=tag, revision=commit, repo_type=_KIND)
@@ -117,6 +128,16 @@ class Remote:
 
 def pull_request_ref(number: int) -> str:
     return f"refs/pr/{number}"
+
+
+@contextmanager
+def _if_offered() -> Iterator[None]:
+    """Leaves the block if the Hub lacks a call, as a mirror or a self-hosted one may."""
+    try:
+        yield
+    except HfHubHTTPError as error:
+        if error.response.status_code not in _NOT_OFFERED:
+            raise
 
 
 def _addition(path: str, file: LocalFile) -> CommitOperationAdd:
