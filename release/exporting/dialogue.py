@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from release.entry import Entry, Kind, Message
+from release.layout.markdown import code_block
 from validation.job import Convention, Language
 
 _LANGUAGES = {Language.TRITON: "Triton", Language.CUDA: "CUDA", Language.HIP: "HIP"}
@@ -21,7 +22,7 @@ def prompt_of(entry: Entry) -> tuple[Message, ...]:
 
 
 def answer_of(entry: Entry, with_reasoning: bool) -> Message:
-    text = entry.answer if entry.kind is Kind.QA else fenced(entry.kernel_code or "", syntax_of(entry))
+    text = entry.answer if entry.kind is Kind.QA else code_block(entry.kernel_code or "", syntax_of(entry))
     thinking = f"<think>\n{entry.reasoning}\n</think>\n\n" if with_reasoning and entry.reasoning else ""
     return Message("assistant", f"{thinking}{text}")
 
@@ -34,14 +35,6 @@ def dialect_of(entry: Entry) -> str:
     return "cuda" if entry.language is Language.CUDA else "hip"
 
 
-def fenced(code: str, label: str) -> str:
-    fence = "```"
-    while fence in code:
-        fence += "`"
-    lines = code.removesuffix("\n")
-    return f"{fence}{label}\n{lines}\n{fence}"
-
-
 def _unquoted(entry: Entry, said: str) -> list[str]:
     """The parts of the task that `said` lacks, each under a heading."""
     if entry.convention is Convention.SCRIPT:  # its reference is a solution
@@ -52,7 +45,7 @@ def _unquoted(entry: Entry, said: str) -> list[str]:
         ("The kernel to improve on", entry.baseline_code, dialect_of(entry)),
     )
     return [
-        f"{heading}:\n\n{fenced(code, label)}"
+        f"{heading}:\n\n{code_block(code, label)}"
         for heading, code, label in parts
         if code and code.strip() not in said
     ]

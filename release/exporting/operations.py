@@ -5,12 +5,12 @@ from pathlib import Path
 
 from release.errors import InputError, Location, file_errors
 from release.exporting.choosing import Choice, Chooser
-from release.exporting.destination import replacing
 from release.exporting.formats import FORMATS
 from release.exporting.formats.base import Format, Order
 from release.exporting.ledger import Exported, Ledger
 from release.exporting.reading import listed, require_known
 from release.layout.built import open_release
+from release.layout.destination import replacing
 
 
 def export(

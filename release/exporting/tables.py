@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from release.exporting.destination import starts_with
 from release.layout.columns import arrow_type
+from release.layout.destination import starts_with
 from release.layout.manifest import EXPORTER
 from release.layout.parquet import BATCH_ROWS, ROW_GROUP_BYTES
 from release.shapes import plain

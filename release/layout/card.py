@@ -29,6 +29,7 @@ SUMMARY = """
 """
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
+_HEADER = re.compile(r"---\r?\n(.*?)\r?\n---(?:\r?\n|\Z)", re.DOTALL)
 
 
 def card_header(edition: Edition) -> str:
@@ -46,6 +47,12 @@ def card_header(edition: Edition) -> str:
         "dataset_info": [dataset_info(edition, subset) for subset in manifest.subsets],
     }
     return yaml.dump(header, Dumper=_OneLineDumper, sort_keys=False, width=float("inf")).strip()
+
+
+def split_card(text: str) -> tuple[str, str]:
+    """Its YAML header, and the rest."""
+    match = _HEADER.match(text)
+    return (match[1], text[match.end() :]) if match else ("", text)
 
 
 def size_category(rows: int) -> str:

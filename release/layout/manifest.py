@@ -83,13 +83,13 @@ class Manifest:
 
 
 def hash_files(folder: Path) -> tuple[FileHash, ...]:
-    hashes = []
-    for path in folder.rglob("*"):
-        if path.is_file():
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            hashes.append(FileHash(path.relative_to(folder).as_posix(), path.stat().st_size, digest))
-    return tuple(sorted(hashes, key=lambda file: file.path))
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return tuple(FileHash(name, path.stat().st_size, sha256_of(path)) for name, path in sorted(files.items()))
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_json(path: Path, value: object) -> None:

@@ -36,8 +36,15 @@ def paragraphs(text: str) -> Markdown:
 
 
 def fenced(text: str, language: str = "") -> Markdown:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return Markdown(f"{fence}{language}\n{printable(text).strip()}\n{fence}")
+    return Markdown(code_block(printable(text).strip(), language))
+
+
+def code_block(code: str, language: str) -> str:
+    """The code to the letter, in a fence that it cannot close."""
+    fence, lines = "```", code.removesuffix("\n")
+    while fence in code:
+        fence += "`"
+    return f"{fence}{language}\n{lines}\n{fence}"
 
 
 def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Markdown:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from release.errors import CheckFailed, InputError
+from release.errors import CheckFailed, InputError, file_errors
 from release.layout.built import Release
+from release.layout.destination import replacing
 from release.layout.manifest import GENERATOR, MANIFEST, FileHash, write_json
 from validation.codec import DecodeError, digest, from_json, to_json
 
@@ -31,13 +32,11 @@ def record_publication(
     """The caller holds the lock of `out`."""
     record = Published(RECORD_FORMAT, repository, commit, digest(release.manifest), release.manifest.files)
     file = _record_file(out, release)
-    draft = file.with_suffix(".draft")
     try:
-        draft.unlink(missing_ok=True)
-        write_json(draft, to_json(record))
-        draft.replace(file)
-    except OSError as error:
-        on_failure(f"Could not write {file} ({error.strerror}), so builds will not know of this publication.")
+        with file_errors(), replacing(file, Path.is_file) as draft:
+            write_json(draft, to_json(record))
+    except InputError as error:
+        on_failure(f"Could not write {file} ({error.cause}), so builds will not know of this publication.")
 
 
 def refuse_change(out: Path, built: Release) -> None:

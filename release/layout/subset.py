@@ -32,5 +32,6 @@ def write_subset(
     if not splits:
         raise InputError(f"subset {subset.name} has no rows, and the Hub cannot load an empty one")
     problems.write()
-    write_json(folder / subset.path / "sample_entries.json", sampler.rows())
-    return SubsetFiles(subset.name, subset.path, splits), evidence.by_job
+    written = SubsetFiles(subset.name, subset.path, splits)
+    write_json(folder / written.samples_file, sampler.rows())
+    return written, evidence.by_job

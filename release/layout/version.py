@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from release.audit.database import Database
 from release.curation import SplitLock
 from release.finishing import Judged
-from release.layout.built import EVIDENCE_FOLDER, Release
+from release.layout.built import VERDICTS, Release
 from release.layout.manifest import (
     GENERATOR,
     MANIFEST,
@@ -41,18 +41,15 @@ def write_version(folder: Path, recipe: Recipe, entries_of: EntriesOf) -> Releas
     with tempfile.TemporaryDirectory(dir=folder) as spools:
         written = entries_of.each_subset(functools.partial(write_subset, folder, Path(spools)))
         evidence = {job: lines for _, by_job in written for job, lines in by_job.items()}
-        write_evidence(evidence, folder / EVIDENCE_FOLDER / "verdicts.jsonl")
+        write_evidence(evidence, folder / VERDICTS)
     subsets = tuple(subset for subset, _ in written)
     if lock := entries_of.split_lock:
         lock.write(folder)
-    with Database(
-        [folder / file for subset in subsets for split in subset.splits for file in split.files]
-    ) as database:
+    with Database([folder / shard for subset in subsets for shard in subset.shards]) as database:
         statistics = statistics_of(database, recipe.version)
         write_charts(database, folder / CHARTS_FOLDER)
     for subset in subsets:
-        file = folder / subset.path / f"{subset.name}_statistics.json"
-        _write_record("statistics", statistics[subset.name], file)
+        _write_record("statistics", statistics[subset.name], folder / subset.statistics_file)
     manifest = Manifest(
         GENERATOR,
         RELEASE_FORMAT,

@@ -15,10 +15,11 @@ import jinja2
 from release import glossary
 from release.audit.database import Database
 from release.errors import InputError, Location, file_errors
-from release.exporting.destination import replacing, starts_with
 from release.exporting.reading import entries_in, listed, subsets_named
 from release.findings import ALL_RULES
 from release.layout.built import Release, open_release
+from release.layout.card import SUMMARY
+from release.layout.destination import replacing, starts_with
 from release.layout.manifest import GENERATOR, SplitFiles
 from release.pictures import listing, svg
 from release.pictures.blocks import Blocks, Texts, fair_shares
@@ -30,7 +31,6 @@ CODE_MB = 100.0
 _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = ("dom.js", "blocks.js", "code.js", "filters.js", "list.js", "detail.js", "main.js")
 _OPENING = f"<!doctype html>\n<!-- {GENERATOR} report -->\n".encode()
-_TOTALS = "SELECT count(*), count(DISTINCT task_id), count(DISTINCT kernel_id) FROM entries"
 _STATUSES = "SELECT status, count(*) FROM entries GROUP BY 1"
 
 
@@ -95,7 +95,7 @@ def _write_blocks(
 def _render(release: Release, splits: list[SplitFiles], **values: object) -> tuple[str, str]:
     """The page up to its blocks, and its script."""
     with Database([release.folder / file for split in splits for file in split.files]) as database:
-        [totals] = database.query(_TOTALS).rows
+        [totals] = database.query(SUMMARY).records()
         statuses, charts = dict(database.query(_STATUSES).rows), charts_of(database)
     recipe, version = release.manifest.recipe, release.manifest.version
     style, script = _read("style.css"), "\n".join(map(_read, _SCRIPTS))

@@ -8,14 +8,7 @@ from typing import Any
 import yaml
 
 from release.errors import CheckFailed
-
-_HEADER = re.compile(r"---\r?\n(.*?)\r?\n---(?:\r?\n|\Z)", re.DOTALL)
-
-
-def split_card(text: str) -> tuple[str, str]:
-    """Its YAML header, and the rest."""
-    match = _HEADER.match(text)
-    return (match[1], text[match.end() :]) if match else ("", text)
+from release.layout.card import split_card
 
 
 def check_card(text: str, paths: Collection[str]) -> None:

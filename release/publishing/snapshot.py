@@ -6,10 +6,10 @@ from functools import cached_property
 from posixpath import basename, dirname
 
 from release.layout.built import version_order
+from release.layout.card import split_card
 from release.layout.documents import PAGES
 from release.layout.edition import CARD, NOTICE
 from release.layout.manifest import GENERATOR, MANIFEST
-from release.publishing.card_check import split_card
 from release.publishing.parcel import PREVIEW_LIST, LocalFile, Parcel
 from release.publishing.plan import Action, FileChange
 from release.publishing.remote import Remote

@@ -1,11 +1,10 @@
 """A version's files against its manifest."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from release.layout.built import Release
-from release.layout.manifest import MANIFEST, FileHash
+from release.layout.manifest import MANIFEST, FileHash, sha256_of
 from release.verifying.difference import MISSING, Difference, fault_of
 
 
@@ -30,8 +29,7 @@ def _fault(path: Path, listed: FileHash) -> str | None:
             return MISSING
         if (size := path.stat().st_size) != listed.bytes:
             return f"has {size} bytes, and the manifest says {listed.bytes}"
-        with path.open("rb") as file:
-            is_same = hashlib.file_digest(file, "sha256").hexdigest() == listed.sha256
+        is_same = sha256_of(path) == listed.sha256
     except OSError as error:
         return fault_of(error)
     return None if is_same else "differs from its SHA-256 in the manifest"

@@ -11,7 +11,7 @@ import yaml
 
 from release.audit.database import Database
 from release.layout.built import Release
-from release.layout.card import SUMMARY, data_files, dataset_info, size_category
+from release.layout.card import SUMMARY, data_files, dataset_info, size_category, split_card
 from release.layout.documents import PAGES
 from release.layout.edition import CARD, CORPUS_AUDIT, CROISSANT, NOTICE, Edition
 from release.layout.seal import unsealed
@@ -19,7 +19,6 @@ from release.verifying.difference import MISSING, Difference, fault_of, in_file,
 from release.verifying.files import is_inside
 from release.verifying.tables import Tables
 
-_HEADER = re.compile(r"---\r?\n(.*?)^---\r?$(.*)", re.DOTALL | re.MULTILINE)
 # Published cards keep these words for ever. New wording needs a pattern of its own beside this one.
 _SUMMARY = re.compile(
     r"^Version (?P<version>\S+) has (?P<rows>\S+) rows: (?P<tasks>\S+) unique tasks and (?P<kernels>\S+) "
@@ -60,10 +59,11 @@ def check_figures(root: Path, release: Release, database: Database) -> Iterator[
 
 
 def _card_faults(text: str, edition: Edition, summary: dict[str, Any], tables: Tables) -> Iterator[str]:
-    if not (parts := _HEADER.match(text)):
+    header, body = split_card(text)
+    if not header:
         yield "has no YAML header"
         return
-    if not (stated := _SUMMARY.search(parts[2])):
+    if not (stated := _SUMMARY.search(body)):
         yield "lacks the sentences that sum up its counts"
     elif (version := stated["version"].replace("\\", "")) != edition.manifest.version:
         yield f"describes {version}, and the newest version here is {edition.manifest.version}"
@@ -72,8 +72,8 @@ def _card_faults(text: str, edition: Edition, summary: dict[str, Any], tables: T
         for name, count in summary.items():
             if (said := stated[name] or "0") != str(count):
                 yield f"the summary's count of {name} is {said}, and should be {count}"
-    yield from _header_faults(yaml.safe_load(parts[1]), edition, summary["rows"])
-    yield from tables.faults(parts[2])
+    yield from _header_faults(yaml.safe_load(header), edition, summary["rows"])
+    yield from tables.faults(body)
 
 
 def _header_faults(header: Any, edition: Edition, rows: int) -> Iterator[str]:

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from release.errors import InputError
-from release.exporting import destination
 from release.exporting.operations import export
+from release.layout import destination
 from release.layout.built import open_release
 from release.sources import read_source
 from tests.release_side.making import build, pair, tree, write_recipe

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from release.entry import REJECTED_SPLIT, Entry, Grounding, Kind, Message
-from release.exporting.dialogue import dialect_of, fenced, syntax_of
+from release.exporting.dialogue import dialect_of, syntax_of
 from release.exporting.facts import Facts, failure_of, has_passed
 from release.exporting.formats.base import Format, Order, without_kernel, without_module
 from release.exporting.tables import write_array
+from release.layout.markdown import code_block
 from validation.job import Language
 
 _LAST_BLOCK = re.compile(r"(?:(?P<prose>.*)\n\n)?(`{3,})(?P<label>[a-z+]*)\n(?P<code>.*\n)\2", re.S)
@@ -84,7 +85,7 @@ def _with_code(record: Record, entry: Entry) -> Record:
 def _with_answer(record: Record, answer: str) -> Record:
     """A closing block of code goes to `answer_code`, where programs look for it."""
     block = _LAST_BLOCK.fullmatch(answer) if answer.endswith("```") else None
-    if block and answer.endswith(fenced(block["code"], block["label"])) and block["code"].strip():
+    if block and answer.endswith(code_block(block["code"], block["label"])) and block["code"].strip():
         code = _items(block["code"], block["label"])
         return replace(record, answer_text=block["prose"], answer_code=code)
     return replace(record, answer_text=answer)

@@ -12,6 +12,7 @@ from release.entry import Entry
 from release.exporting.facts import Facts
 from release.exporting.formats.base import Format, Order, without_module
 from release.exporting.tables import is_exported_table, write_lines
+from release.layout.manifest import sha256_of
 from validation.job import Convention
 
 INDEX = "index.jsonl"
@@ -99,7 +100,7 @@ def _is_ours(folder: Path) -> bool:
 
     def is_listed(path: Path) -> bool:
         expected = hashes.get(path.relative_to(folder).as_posix()) if path.is_file() else None
-        return expected is not None and expected == hashlib.sha256(path.read_bytes()).hexdigest()
+        return expected is not None and expected == sha256_of(path)
 
     return all(
         not path.is_symlink() and (path.is_dir() or (hashes and path == index) or is_listed(path))
