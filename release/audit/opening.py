@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from release.audit.database import Database
 from release.errors import InputError, Location, file_errors
-from release.layout.built import open_release
+from release.layout.built import is_on_hub, open_release
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,11 +16,6 @@ class Opened:
     location: str  # for messages
     database: Database
     open: Callable[[str], BinaryIO]  # takes a path in the version's folder
-
-
-def is_on_hub(path: Path) -> bool:
-    """Without importing the readers of sources, which would take longer than most audits."""
-    return path.parts[:1] == ("hf:",)
 
 
 @contextmanager

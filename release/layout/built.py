@@ -29,8 +29,17 @@ class Release:
         return [self.folder / shard for shard in self.manifest.shards]
 
 
+def is_on_hub(path: Path) -> bool:
+    """Without importing the readers of sources, which would take longer than most audits."""
+    return path.parts[:1] == ("hf:",)
+
+
 def open_release(path: Path) -> Release:
     """`path` is a version's folder, or a release's root, which stands for its newest version."""
+    if is_on_hub(path):
+        raise InputError(
+            "only audit and show read from the Hub; download the repository, and give its folder"
+        )
     if not path.is_dir():
         raise InputError("no such folder; `release build` makes one", file=path)
     found = [path] if _our_manifest(path) else version_folders(path)

@@ -25,13 +25,16 @@ class Published:
     manifest_digest: str
     files: tuple[FileHash, ...]
 
+    def differing(self, release: Release) -> list[str]:
+        return sorted({file.path for file in {*self.files} ^ {*release.manifest.files}})
+
 
 def record_publication(
     out: Path, release: Release, repository: str, commit: str, on_failure: Callable[[str], None]
 ) -> None:
     """The caller holds the lock of `out`."""
     record = Published(RECORD_FORMAT, repository, commit, digest(release.manifest), release.manifest.files)
-    file = _record_file(out, release)
+    file = record_file(out, release)
     try:
         with file_errors(), replacing(file, Path.is_file) as draft:
             write_json(draft, to_json(record))
@@ -40,13 +43,13 @@ def record_publication(
 
 
 def refuse_change(out: Path, built: Release) -> None:
-    file = _record_file(out, built)
-    if not file.exists() or (record := _read(file)).manifest_digest == digest(built.manifest):
+    file = record_file(out, built)
+    if not file.exists() or (record := read_record(file)).manifest_digest == digest(built.manifest):
         return
-    changed = sorted({each.path for each in {*record.files} ^ {*built.manifest.files}}) or [MANIFEST]
     raise CheckFailed(
         f"{built.manifest.version} was published to {record.repository}, and this build would change "
-        f"{some_of(changed)}; {NEW_VERSION}. If its tag has been withdrawn, delete {file}"
+        f"{some_of(record.differing(built) or [MANIFEST])} (new evidence or an upgraded program is enough); "
+        f"{NEW_VERSION}. If its tag has been withdrawn, delete {file}"
     )
 
 
@@ -54,12 +57,12 @@ def some_of(paths: Sequence[str]) -> str:
     return ", ".join(paths[:_NAMED]) + (f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else "")
 
 
-def _record_file(out: Path, release: Release) -> Path:
+def record_file(out: Path, release: Release) -> Path:
     """Builds leave a dot file alone."""
     return out / f".published-{release.manifest.version}.json"
 
 
-def _read(file: Path) -> Published:
+def read_record(file: Path) -> Published:
     try:
         record = json.loads(file.read_bytes())
         if (

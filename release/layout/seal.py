@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from release.layout.edition import CARD, MARK
 
-_LINE = re.compile(rb"^<!-- sha256 ([ -~]+) -->\n", re.MULTILINE)
+_LINE = re.compile(rb"^<!-- sha256 ([ -~]+) -->\r?\n", re.MULTILINE)
 
 
 def sealed_card(files: Mapping[str, bytes]) -> bytes:

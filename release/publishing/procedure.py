@@ -73,7 +73,8 @@ def publish(
 def _verified(out: Path) -> Release:
     release = open_release(out)
     if differences := verify(out):
-        heading = f"{out} is not as it was built, and nothing was sent; build it again:"
+        advice = "build it again, and move away any file that is not in the manifest, which a build keeps"
+        heading = f"{out} is not as it was built, and nothing was sent; {advice}:"
         raise CheckFailed("\n  ".join([heading, *map(str, differences)]))
     version = release.manifest.version
     if ".." in version or version.endswith(".lock"):

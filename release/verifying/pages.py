@@ -16,7 +16,7 @@ from release.layout.documents import PAGES
 from release.layout.edition import CARD, CORPUS_AUDIT, CROISSANT, NOTICE, Edition
 from release.layout.seal import unsealed
 from release.verifying.difference import MISSING, Difference, fault_of, in_file, mismatches
-from release.verifying.files import is_inside
+from release.verifying.files import blame_git, is_inside
 from release.verifying.tables import Tables
 
 # Published cards keep these words for ever. New wording needs a pattern of its own beside this one.
@@ -39,7 +39,7 @@ def check_seal(root: Path) -> Iterator[Difference]:
         if (content := _content(root / name) if is_inside(name) else None) is None:
             yield Difference(name, MISSING)
         elif hashes and hashlib.sha256(card if name == CARD else content).hexdigest() != hashes.get(name):
-            yield Difference(name, f"differs from its SHA-256 in {CARD}")
+            yield Difference(name, f"differs from its SHA-256 in {CARD}{blame_git(root / name)}")
 
 
 def check_figures(root: Path, release: Release, database: Database) -> Iterator[Difference]:

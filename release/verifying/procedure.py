@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from release.audit.database import Database
-from release.audit.opening import is_on_hub
 from release.errors import InputError, Location, file_errors
 from release.layout.built import Release, open_release
 from release.layout.edition import CARD, MARK
 from release.layout.manifest import MANIFEST
 from release.verifying.difference import Difference
 from release.verifying.evidence import Evidence
-from release.verifying.files import check_files
+from release.verifying.files import check_files, check_published
 from release.verifying.pages import check_figures, check_seal
 from release.verifying.rows import Rows, check_columns
 from release.verifying.statistics import check_statistics
@@ -25,8 +24,6 @@ def verify(out: Location) -> list[Difference]:
 
 
 def _check(root: Path) -> Iterator[Difference]:
-    if is_on_hub(root):
-        raise InputError("verifying reads every byte; download the repository, and verify its folder")
     if is_version(root):
         yield from _check_version(root, root, has_card=False)
         return
@@ -48,7 +45,7 @@ def _check_version(root: Path, folder: Path, *, has_card: bool) -> Iterator[Diff
         yield from placed([release])
         return
     evidence, files = Evidence(release), list(check_files(release))
-    yield from placed([*files, *evidence.differences()])
+    yield from placed([*files, *evidence.differences(), *check_published(release)])
     if any(each.file in release.manifest.shards for each in files):
         return
     if columns := placed(check_columns(release)):

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shutil
 
 import pytest
 
@@ -40,6 +41,14 @@ def test_a_record_that_cannot_be_read_stops_the_build(built, out, text, cause):
         build(built / "v0.1", out)
     commit = publish(out / "v0.1", REPO).commit
     assert json.loads(file.read_text())["commit"] == commit
+
+
+def test_another_build_in_the_place_of_a_published_version_is_noticed(out, other):
+    publish(out)
+    shutil.copy(out / ".published-v0.2.json", other)
+    [difference] = verify(other)
+    assert difference.file == "v0.2/manifest.json" and f"published to {REPO}" in difference.message
+    assert verify(out) == []
 
 
 def test_no_build_can_start_while_a_version_is_on_its_way(hub, out):

@@ -47,6 +47,29 @@ def test_a_download_is_whole(out, tmp_path):
     assert found(out) == []
 
 
+def test_what_git_does_to_a_checkout_is_named(out):
+    for name in (STATISTICS, EVIDENCE, "README.md"):
+        (out / name).write_bytes((out / name).read_bytes().replace(b"\n", b"\r\n"))
+    (out / SHARD).write_text("version https://git-lfs.github.com/spec/v1\n")
+    advice = {difference.file: difference.message.split()[-1] for difference in verify(out)}
+    assert advice == {
+        SHARD: "pull`",
+        **dict.fromkeys((STATISTICS, EVIDENCE, "README.md"), "core.autocrlf=false"),
+    }
+
+
+def test_what_needs_a_download_says_so(mixed, tmp_path):
+    address = "hf://datasets/lab/kernels"
+    for operation in (
+        lambda: verify(address),
+        lambda: list(release.diff(mixed, address)),
+        lambda: release.report(address, tmp_path / "report.html"),
+        lambda: release.export(address, "chat", tmp_path / "chat.jsonl"),
+    ):
+        with pytest.raises(release.InputError, match="download the repository"):
+            operation()
+
+
 def test_a_release_by_an_earlier_program_is_whole_with_its_own_card_and_with_todays(tmp_path):
     out = earlier_release(tmp_path)
     assert found(out) == []
