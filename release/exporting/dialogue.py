@@ -53,7 +53,8 @@ def _unquoted(entry: Entry, said: str) -> list[str]:
 
 def _request(entry: Entry) -> str:
     language = _LANGUAGES.get(entry.language or Language.PYTORCH, "custom GPU")
-    request = f"Rewrite this with {language} kernels, so that it gives the same outputs in less time."
+    means = "" if entry.language is Language.PYTORCH else f" with {language} kernels,"
+    request = f"Rewrite this{means} so that it gives the same outputs in less time."
     if entry.convention is Convention.EXTENSION:
         return f"{request} Answer with one source file of a PyTorch extension that exports `forward`."
     return f"{request} Answer with one Python file that defines `{entry.entry_point or 'Model'}New`."

@@ -6,7 +6,11 @@ from collections.abc import Iterable, Sequence
 from release.text import cell, printable
 
 # An underscore inside a word starts no emphasis, and neither does a list mark inside a line.
-_SPECIAL = re.compile(r"[\\`*\[\]<>&|~$#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![0-9])|:(?=//)")
+# The second line keeps what looks like a web or mail address from becoming a link.
+_SPECIAL = re.compile(
+    r"[\\`*\[\]<>&|~$#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![0-9])"
+    r"|:(?=//)|(?<=[wW]{3})\.|@"
+)
 _ADDRESS = re.compile(r"https?://[\w.~:/?#@%+=,-]+", re.ASCII)
 
 

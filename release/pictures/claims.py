@@ -9,7 +9,8 @@ from release.pictures.svg import MARGIN, RIGHT, Canvas, Chart
 from validation.verdict import Status
 
 _MOST_PANELS = 4
-_MOST_CELLS = 32  # along each axis
+_COARSE, _FINE = 32, 96  # cells along each axis
+_MOST_DOTS = _COARSE**2  # in a panel; fewer rows than this can have the fine cells
 _GUTTER = 62  # for the labels of the vertical axis
 _STATUS_COLOURS = {
     Status.VERIFIED: "green",
@@ -34,7 +35,7 @@ def claims_chart(database: Database) -> Chart | None:
     scale = Octaves.around(*extremes)
     canvas = Canvas("Claimed against measured", "A source may have used another device or baseline.")
     words = [_draw_statuses(canvas, database)]
-    canvas.legend({"measured below the claim": "orange", "near or above it": "blue"})
+    canvas.legend({"falls short of the claim": "orange", "reaches it": "blue"})
     shown = series[:_MOST_PANELS]
     across = min(2, len(shown))
     width = (RIGHT - MARGIN) / across
@@ -75,7 +76,7 @@ def _draw_panel(
     canvas: Canvas, database: Database, series: Series, scale: Octaves, x: float, room: float
 ) -> str:
     """Returns what it shows, in words."""
-    per_octave = max(1, _MOST_CELLS // scale.span)
+    per_octave = max(1, (_FINE if series.rows <= _MOST_DOTS else _COARSE) // scale.span)
     sql = f"""
         SELECT {scale.bin_sql("claimed_speedup", per_octave)}, {scale.bin_sql("speedup", per_octave)},
             count(*), count(*) FILTER (speedup_high < claimed_speedup)
@@ -99,8 +100,8 @@ def _draw_panel(
     canvas.text(x + 8, top + height / 2, "measured", colour="muted", anchor="middle", upright=True)
     canvas.line(left, bottom, left + width, top, "muted")
     count, fullest = scale.span * per_octave, max(cell[2] for cell in cells)
-    for claimed, measured, rows, _ in cells:
-        radius = 1 + min(3, height / count / 2 - 0.5) * math.sqrt(rows / fullest)
+    for claimed, measured, rows, short in cells:
+        radius = 1 + min(3, height / _COARSE / 2 - 0.5) * math.sqrt(rows / fullest)
         at = left + (claimed + 0.5) / count * width, bottom - (measured + 0.5) / count * height
-        canvas.dot(*at, radius, "orange" if measured < claimed else "blue")
+        canvas.dot(*at, radius, "orange" if 2 * short > rows else "blue")
     return f"{series.device}, {series.against}: {figures}."

@@ -4,9 +4,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import release
+from release.entry import Entry, Kind
 from release.errors import InputError
+from release.exporting.dialogue import prompt_of
 from release.exporting.operations import export
 from tests.release_side.making import run
+from validation.job import Language
 
 FAST = {"fast", "fast-bare", "other-gpu", "other-baseline", "ported"}
 TIMED = FAST | {"slow", "middling", "alike", "tie-a", "tie-b"}
@@ -111,3 +114,10 @@ def test_the_command_says_what_it_left_out_and_why(variants, tmp_path):
         "its status is emulated": 1,
         "its status is unchecked": 1,
     }
+
+
+def test_a_prompt_asks_for_kernels_only_if_the_answer_has_some():
+    def request(language):
+        return prompt_of(Entry(name="a", kind=Kind.KERNEL, language=language))[0].content
+
+    assert "with Triton kernels" in request(Language.TRITON) and "kernels" not in request(Language.PYTORCH)

@@ -120,3 +120,10 @@ def test_markup_and_escapes_in_labels_are_text(table):
     label = "'<b>&\"' || chr(27) || chr(65535) || ']]>'"
     for chart in charts_of(table(2, subset=label, operators=f"[{label}]", device=label)).values():
         assert '<b>&"\\x1b\ufffd]]>' in texts(chart)
+
+
+def test_a_dot_has_the_colour_of_the_count_above_it(table):
+    claims = "[1.5, 1.9, 3000][n + 1]"  # one absurd claim makes the cells wide
+    chart = charts_of(table(3, speedup="1.5", speedup_high="1.6", claimed_speedup=claims))["claims"]
+    colours = [node.get("fill") for node in ElementTree.fromstring(chart.svg) if node.get("cx")]
+    assert "2 of 3 fall short of the claim" in texts(chart) and colours[0] != colours[1] == colours[2]

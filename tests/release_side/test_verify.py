@@ -70,6 +70,12 @@ def test_what_needs_a_download_says_so(mixed, tmp_path):
             operation()
 
 
+def test_an_address_in_a_cell_is_shown_and_not_linked():
+    text = "www.example.test ada@example.test https://example.test"
+    assert markdown.inline(text) == r"www\.example.test ada\@example.test https\://example.test"
+    assert tables_in(markdown.table(["a"], [[text]])) == [[["a"], [text]]]
+
+
 def test_a_release_by_an_earlier_program_is_whole_with_its_own_card_and_with_todays(tmp_path):
     out = earlier_release(tmp_path)
     assert found(out) == []
