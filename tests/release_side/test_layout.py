@@ -87,7 +87,7 @@ def test_shards_and_row_groups(tmp_path, monkeypatch):
 def test_statistics(mixed):
     statistics = json.loads((mixed / "v0.2/kernels/kernels_statistics.json").read_text())
     counts = "SELECT count(*), count(DISTINCT task_id), count(DISTINCT kernel_id) FROM read_parquet(?)"
-    counted = duckdb.execute(counts, [str(mixed / "v0.2/kernels/data/*.parquet")]).fetchone()
+    [counted] = duckdb.execute(counts, [str(mixed / "v0.2/kernels/data/*.parquet")]).fetchall()
     assert (
         (statistics["rows"], statistics["unique_tasks"], statistics["unique_kernels"]) == counted == (9, 3, 9)
     )
