@@ -53,11 +53,15 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> object:
+def _load(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names.split():
             return getattr(importlib.import_module(home), name)
     raise AttributeError(f"module 'release' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # a checker that saw it would accept any misspelt name
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

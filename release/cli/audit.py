@@ -13,7 +13,10 @@ from release.errors import InputError
 def audit(
     out: opt.BuiltOrPublished,
     names: Annotated[
-        list[str] | None, Argument(metavar="[AUDIT]...", help="By default, all of them.")
+        list[str] | None,
+        Argument(
+            metavar="[AUDIT]...", help="Such as totals, statuses, speedups or findings.  [default: all]"
+        ),
     ] = None,
     sql: Annotated[str | None, Option(metavar="QUERY", help="A DuckDB query on the view `entries`.")] = None,
     as_json: opt.Json = False,

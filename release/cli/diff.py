@@ -12,8 +12,8 @@ from release.errors import InputError
 
 @exit_codes()
 def diff(
-    old: Annotated[Path, Argument(metavar="A", help="The earlier version's folder, or a release's root.")],
-    new: Annotated[Path, Argument(metavar="B", help="The later one. A root stands for its newest version.")],
+    old: Annotated[Path, Argument(metavar="OLD", help="The earlier version, such as out/v1.0.")],
+    new: Annotated[Path, Argument(metavar="NEW", help="The later one; out alone stands for its newest.")],
     as_json: opt.Json = False,
     as_notes: Annotated[bool, Option("--notes", help="Print release notes in Markdown.")] = False,
     limit: Annotated[
@@ -42,4 +42,4 @@ def diff(
             if section.rows:
                 print_table(section.columns, section.rows)
             if section.left_out:
-                say(f"{section.left_out:,} are not listed; raise --limit, or use --json.")
+                say(f"{section.left_out:,} more; raise --limit, or use --json.")

@@ -13,11 +13,13 @@ from release.cli.exits import exit_codes
 def doctor(
     targets: Annotated[
         list[str] | None,
-        Option("--target", metavar="ARCH,...", help="Targets to try.  [default: gfx942,gfx950,sm_90]"),
+        Option(
+            "--target", metavar="ARCH,...", help="GPUs to try compiling for.  [default: gfx942,gfx950,sm_90]"
+        ),
     ] = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Say what this machine can judge, and what to install for the rest."""
+    """Say what this machine can judge, and what it lacks."""
     from release.cli.terminal import one_line, print_json, say
     from validation.codec import to_json
 

@@ -15,14 +15,14 @@ CLOSED_PIPE = 141  # both as a shell reports death by that signal
 
 
 @contextmanager
-def exit_codes() -> Iterator[None]:
+def exit_codes(interrupted: str = "Interrupted.") -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
     except BrokenPipeError:
         sys.exit(CLOSED_PIPE)
     except KeyboardInterrupt:
-        print("Interrupted. The verdicts reached so far are kept.", file=sys.stderr)
+        print(interrupted, file=sys.stderr)
         sys.exit(INTERRUPTED)
     except CheckFailed as failure:
         print(f"failed: {printable(str(failure))}", file=sys.stderr)

@@ -20,19 +20,25 @@ def export(
         Option(
             "--out",
             metavar="PATH",
-            help="A .parquet file; for chat and preference, or .jsonl; for amd, .json; "
-            "for kernelbench, a folder.",
+            help="What to write. verl: a .parquet file; chat and preference: .parquet or .jsonl; "
+            "amd: .json; kernelbench: a folder.",
         ),
     ],
     statuses: Annotated[
-        list[str] | None, Option("--status", metavar="STATUS,...", help="[default: all but rejected]")
+        list[str] | None,
+        Option(
+            "--status",
+            metavar="STATUS,...",
+            help="Only these of verified, emulated, compiled, unchecked and rejected.  "
+            "[default: all but rejected]",
+        ),
     ] = None,
-    levels: Annotated[list[str] | None, Option("--level", metavar="LEVEL,...", help="Such as L1,L2.")] = None,
-    subsets: Annotated[
-        list[str] | None, Option("--subset", metavar="NAME,...", help="[default: all]")
+    levels: Annotated[
+        list[str] | None, Option("--level", metavar="LEVEL,...", help="Only these levels, such as L1,L2.")
     ] = None,
+    subsets: opt.Subsets = None,
     splits: Annotated[
-        list[str] | None, Option("--split", metavar="NAME,...", help="[default: train]")
+        list[str] | None, Option("--split", metavar="NAME,...", help="Only these splits.  [default: train]")
     ] = None,
     min_speedup: Annotated[
         float | None, Option(metavar="RATIO", help="Only kernels with at least this measured speedup.")
@@ -68,7 +74,7 @@ def export(
         print_json(plain(exported))
         return
     unit = ("file" if to.is_dir() else "row") + ("" if exported.rows == 1 else "s")
-    used = ", ".join(f"{count} {status}" for status, count in exported.used.items())
-    say((f"Wrote {to}", "bold"), f": {exported.rows} {unit}. Entries used: {used}.")
+    used = ", ".join(f"{count:,} {status}" for status, count in exported.used.items())
+    say((f"Wrote {to}", "bold"), f": {exported.rows:,} {unit}. Entries used: {used}.")
     if exported.left_out:
         print_table(["left out", "why"], [(count, why) for why, count in exported.left_out.items()])

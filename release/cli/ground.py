@@ -16,7 +16,10 @@ def ground(
     checkout: Annotated[Path, Argument(metavar="CHECKOUT", help="A source tree of rocBLAS or rocSOLVER.")],
     as_json: opt.Json = False,
 ) -> None:
-    """Check the QA entries that cite a library against its checkout. Exits with 1 if one differs."""
+    """Check the QA entries that cite a library against its checkout.
+
+    Exits with 1 if one differs.
+    """
     from release.cli.terminal import one_line, print_json, say
     from validation.codec import to_json
 

@@ -1,10 +1,9 @@
 """The command that puts a version on the Hub."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from release.cli import options as opt
 from release.cli.exits import INTERRUPTED, exit_codes
@@ -21,10 +20,7 @@ _REPORTS = {
 
 @exit_codes()
 def publish(
-    out: Annotated[
-        Path,
-        Argument(metavar="DIR", help="A built release, for its newest version, or one version's folder."),
-    ],
+    out: opt.Built,
     repo: Annotated[
         str | None, Option(metavar="OWNER/NAME", help="The dataset.  [default: the recipe's repository]")
     ] = None,
@@ -41,11 +37,16 @@ def publish(
         bool, Option("--overwrite", help="Replace others' files that are in the way, such as a README.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Verify and print the plan; write nothing.")] = False,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="Limit on a request's silence.")] = TIMEOUT,
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", help="How long a request may stay silent.")
+    ] = TIMEOUT,
     as_json: opt.Json = False,
 ) -> None:
-    """Upload a version to the Hub in one commit, and tag it."""
-    from release.cli.bars import Bars
+    """Upload a version to the Hub in one commit, and tag it.
+
+    Log in first, with `hf auth login` or HF_TOKEN. If it is cut short, run it again.
+    """
+    from release.cli.bars import Notes
     from release.cli.terminal import print_json, say, stderr
     from release.publishing import procedure
     from release.publishing.connection import AGAIN
@@ -61,7 +62,7 @@ def publish(
             overwrite=overwrite,
             dry_run=dry_run,
             timeout=timeout,
-            progress=Bars(),
+            progress=Notes(),
         )
     except KeyboardInterrupt:
         say(f"Interrupted; {AGAIN}.", to=stderr)

@@ -13,16 +13,14 @@ from release.cli.exits import exit_codes
 def report(
     out: opt.Built,
     to: Annotated[Path, Option("--out", metavar="FILE", help="The page to write.")] = Path("report.html"),
-    subsets: Annotated[
-        list[str] | None, Option("--subset", metavar="NAME,...", help="[default: all]")
-    ] = None,
+    subsets: opt.Subsets = None,
     code_mb: Annotated[
         float | None,
         Option(metavar="MB", help="The most code to embed, before compression; inf for all.  [default: 100]"),
     ] = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Write one HTML file with a release's charts and a searchable list of its entries."""
+    """Write one HTML page of charts and searchable entries."""
     from release.cli.terminal import print_json, say
     from release.pictures import report as page
     from release.shapes import plain

@@ -119,7 +119,7 @@ def _in_words(counts: Counts) -> str:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items())
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def _many(count: int, noun: str) -> str:

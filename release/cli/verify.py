@@ -7,7 +7,10 @@ from release.errors import CheckFailed
 
 @exit_codes()
 def verify(out: opt.Built, as_json: opt.Json = False) -> None:
-    """Check a release's hashes and schemas, and recompute its counts. Exits with 1 if anything differs."""
+    """Check a release's hashes and schemas, and recompute its counts.
+
+    Exits with 1 if anything differs.
+    """
     from release import verifying
     from release.cli.terminal import one_line, print_json, say, stderr, stdout
     from release.shapes import plain

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 
@@ -6,9 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 import release
-from release.cli import app
+from release.cli.commands import COMMANDS, app
 from release.filters import Filter
-from tests.release_side.making import build, command, pair, rows_by_name, run, write_recipe, write_rows
+from tests.release_side.making import ROOT, build, command, pair, rows_by_name, run, write_recipe, write_rows
 from validation.codec import from_json
 from validation.job import Job
 
@@ -32,13 +33,55 @@ def test_from_raw_files_to_an_audit(tmp_path, monkeypatch):
     invoke("init", "v0.1", "--from", "a.jsonl", "b.jsonl", "--license", "MIT")
     built = invoke("build", "v0.1", "--device", "none")
     assert "3 rows, 1 unique task, 1 unique kernel; 2 unchecked, 1 rejected." in built.stdout
-    assert "Reading a" in built.stderr and "Reading" not in built.stdout
+    assert built.stderr == "Reading a\nReading b\n" and "Reading" not in built.stdout
     for name in ("build", "validate"):
         [summary] = objects(invoke(name, "v0.1", "--device", "none", "--json"))
         assert (summary["judged"], summary["subsets"]["a"]["statuses"]["rejected"]) == (0, 1)
     totals = objects(invoke("audit", "out", "totals", "--json"))
     assert [(row["audit"], row["subset"], row["rows"]) for row in totals][-1] == ("totals", "(all)", 3)
     assert "no_kernel" in invoke("audit", "out").stdout
+
+
+def test_a_terminal_gets_bars(tmp_path, monkeypatch):
+    monkeypatch.setattr("rich.console.Console.is_terminal", True)
+    monkeypatch.setattr("rich.console.Console.is_dumb_terminal", False)
+    assert (
+        "1/1" in invoke("validate", write_recipe(tmp_path / "v1", a=[pair("k")]), "--device", "none").stderr
+    )
+
+
+@pytest.mark.parametrize("name", ["build", "validate", "check"])
+def test_the_shared_options_become_settings(name, monkeypatch):
+    def refuse(*_, settings, **__):
+        raise release.InputError(repr(settings))
+
+    monkeypatch.setitem(vars(release), name, refuse)
+    options = (
+        "--device cpu --target sm_90,gfx942 --timeout 5 --workers 3 --memory-gb 2 --shard 1/4 --ray auto"
+    )
+    expected = release.Settings(
+        release.Device.CPU, ("sm_90", "gfx942"), 5.0, 2.0, 3, release.Shard(1, 4), "auto"
+    )
+    assert repr(expected) in invoke(name, "x", *options.split(), code=2).stderr
+    assert repr(release.Settings()) in invoke(name, "x", code=2).stderr
+
+
+def test_a_narrow_terminal_cuts_no_summary_off():
+    page = " ".join(CliRunner().invoke(app, ["--help"], terminal_width=40).stdout.split())
+    assert [each.__name__ for each in COMMANDS if each.__doc__.splitlines()[0] not in page] == []
+
+
+@pytest.mark.parametrize("name", [each.__name__ for each in COMMANDS])
+def test_the_manual_has_each_usage_and_option(name):
+    page = invoke(name, "--help").stdout
+    usage = re.search(rf"({name}.*) \[OPTIONS]", page)[1]
+    assert f"| `{usage}" in (ROOT / "docs/commands.md").read_text()
+    manual = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
+    assert set(re.findall(r"^  (--[a-z-]+)", page, re.M)) <= set(re.findall(r"--[a-z-]+", manual))
+
+
+def test_version():
+    assert re.fullmatch(r"kernel-release \d\S+\n", invoke("--version").stdout)
 
 
 def test_any_query_gives_valid_json(mixed):
@@ -102,6 +145,7 @@ def test_filters(mixed, filters, chosen):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ("init v1/a.jsonl --from v2", "folder comes first"),
         ("build absent", "release.toml"),
         ("build v1 --device none --out v1/a.jsonl", "not a folder"),
         ("build v1 --device none --out v1/a.jsonl/out", "a.jsonl"),
@@ -150,6 +194,7 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(mixed):
             stop(process)
             _, errors = process.communicate(timeout=120)
         assert process.returncode == code and "Error" not in errors and "Traceback" not in errors
+        assert "verdicts" not in errors
 
 
 def without(*packages):

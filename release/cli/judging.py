@@ -1,0 +1,111 @@
+"""The commands that judge kernels: build, validate and check."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import release
+from release.cli import options as opt
+from release.cli.exits import CHECK_FAILED, exit_codes
+from release.cli.settings import with_settings
+from release.errors import InputError
+from validation.settings import Settings
+
+_INTERRUPTED = "Interrupted. The verdicts reached so far are kept."
+_TERMS = "all, a name or id pattern, or terms such as status=rejected,subset=hip*,finding=timeout"
+
+RecipeFolder = Annotated[Path, Argument(metavar="DIR", help="The folder that holds release.toml.")]
+Rerun = Annotated[
+    list[str] | None, Option(metavar="FILTER", help=f"Judge these entries again: {_TERMS}. Repeatable.")
+]
+Only = Annotated[
+    list[str] | None, Option(metavar="FILTER", help="Take only these entries, chosen as for --rerun.")
+]
+Strict = Annotated[bool, Option("--strict", help="Stop at a malformed row instead of setting it aside.")]
+
+
+@exit_codes(_INTERRUPTED)
+@with_settings
+def build(
+    folder: RecipeFolder,
+    settings: Settings,
+    out: Annotated[Path, Option("--out", metavar="OUT", help="The release's folder.")] = Path("out"),
+    rerun: Rerun = None,
+    strict: Strict = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Judge the kernels that lack evidence, and write the release.
+
+    It replaces this version in OUT, and keeps the others. Evidence is kept in DIR/evidence.
+    """
+    from release.cli.bars import shown_progress
+    from release.cli.reports import print_summary
+
+    with shown_progress() as progress:
+        summary = release.build(
+            folder, out, settings=settings, rerun=rerun or (), strict=strict, progress=progress
+        )
+    print_summary(summary, f"Built {out / summary.version}", as_json)
+
+
+@exit_codes(_INTERRUPTED)
+@with_settings
+def validate(
+    folder: RecipeFolder,
+    settings: Settings,
+    write_jobs: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Run nothing; write the jobs for `python -m validation FILE`."),
+    ] = None,
+    rerun: Rerun = None,
+    only: Only = None,
+    strict: Strict = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Judge the kernels that lack evidence, and write no release.
+
+    Evidence is kept in DIR/evidence. Stopped and started again, it carries on.
+    """
+    from release.cli.bars import shown_progress
+    from release.cli.reports import print_jobs_written, print_summary
+
+    if write_jobs:
+        if rerun:
+            raise InputError("--write-jobs runs nothing; choose its jobs with --only, not --rerun")
+        if settings.shard or settings.ray:
+            raise InputError("--write-jobs runs nothing; give --shard and --ray to `python -m validation`")
+        with shown_progress() as progress:
+            count = release.write_jobs(folder, write_jobs, only=only or (), strict=strict, progress=progress)
+        print_jobs_written(count, write_jobs, as_json)
+        return
+    with shown_progress() as progress:
+        summary = release.validate(
+            folder, settings=settings, only=only or (), rerun=rerun or (), strict=strict, progress=progress
+        )
+    print_summary(summary, f"Validated {summary.version}", as_json)
+
+
+@exit_codes(_INTERRUPTED)
+@with_settings
+def check(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder of kernels.")],
+    settings: Settings,
+    rerun: Rerun = None,
+    only: Only = None,
+    strict: Strict = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Judge one source, with no recipe.
+
+    Exits with 1 if an entry is rejected. Columns with names of your own need a recipe: see `release init`.
+    """
+    from release.cli.bars import shown_progress
+    from release.cli.reports import print_checked
+
+    with shown_progress() as progress:
+        entries = release.check(
+            source, settings=settings, only=only or (), rerun=rerun or (), strict=strict, progress=progress
+        )
+    if print_checked(entries, as_json).statuses["rejected"]:
+        raise Exit(CHECK_FAILED)
