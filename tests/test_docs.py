@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+import release
 from release.findings import ALL_RULES
+from release.sources.formats import FORMATS
+from tests.release_side.making import pair, write_rows
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,3 +30,18 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def example(page):
+    return re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
+def test_the_example_of_a_new_format_works(tmp_path, monkeypatch):
+    exec(example("architecture.md"), module := {})
+    monkeypatch.setitem(FORMATS, "contest", module["CONTEST"])
+    attempts = [{"code": pair(name)["custom_code"], "score": 2, "by": name} for name in "ab"]
+    row = {"title": "relu", "problem": pair("a")["ref_code"], "attempts": attempts}
+    source = write_rows(tmp_path / "contest.jsonl", [row, row | {"attempts": []}])
+    *kernels, bad = release.check(source, settings=release.Settings(release.Device.NONE))
+    assert [(each.language, each.claimed_speedup) for each in kernels] == [("triton", 2.0)] * 2
+    assert '"by"' in kernels[0].extra and bad.findings[0].code == "malformed_row"
