@@ -30,6 +30,8 @@ def as_text(text: str) -> str:
 
 
 def _looks_numeric(text: str) -> bool:
+    if re.match(r"[a-zA-Z]\d", text):  # p90 is a name: in a value, a lone letter follows a digit
+        return False
     words = (match[0].lower() for match in re.finditer(r"[^\W\d]+", text))
     return all(map(_WORDS_OF_VALUES.fullmatch, words)) and re.search(r"\d", text) is not None
 

@@ -92,6 +92,11 @@ def test_any_query_gives_valid_json(mixed):
     assert row == {"n": 12, "n_": 1.5, "x": None, "d": "2026-01-02", "s": [{"a": "ff"}]}
 
 
+def test_csv_leaves_names_like_p90_alone(mixed):
+    sql = "SELECT 'e1' AS p90, '9p' AS t1, 'MAR1' AS a1"
+    assert invoke("audit", mixed, "--sql", sql, "--csv").stdout == """"p90","t1","a1"\n"e1","'9p","'MAR1"\n"""
+
+
 def test_show(mixed):
     row = rows_by_name(mixed)["fast"]
     [shown] = objects(invoke("show", mixed, row["id"][:8], "--json"))
