@@ -14,7 +14,7 @@ from release.filters import Filter
 from release.layout.built import EVIDENCE_FOLDER
 from release.pipeline import Pipeline
 from release.progress import Progress
-from release.recipe import load_recipe
+from release.recipe import RECIPE_FILE, load_recipe
 from release.summary import Grounded, Summary
 from validation.codec import to_line
 from validation.evidence import EvidenceStore
@@ -27,12 +27,13 @@ _SILENT = Progress()
 _MOST_CACHE_FILES = 32
 
 
-def init(folder: Location, sources: Iterable[Location], *, license: str | None = None) -> Path:
+def init(folder: Location, sources: Location | Iterable[Location], *, license: str | None = None) -> Path:
     """Writes a recipe with one subset for each source, and returns its path."""
     from release.starter import write_recipe
 
+    paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
     with file_errors():
-        return write_recipe(Path(folder), [Path(source) for source in sources], license)
+        return write_recipe(Path(folder), paths, license)
 
 
 def build(
@@ -107,6 +108,10 @@ def check(
     progress: Progress = _SILENT,
 ) -> Iterator[Entry]:
     """Judges one source now, with evidence kept in the cache folder. The result streams its entries."""
+    if Path(source, RECIPE_FILE).is_file():
+        raise InputError(
+            "holds a recipe; `release validate` judges that, and `check` one source", file=source
+        )
     with file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
         if len(store.files()) > _MOST_CACHE_FILES:
             store.compact()

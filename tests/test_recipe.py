@@ -103,6 +103,7 @@ BAD_PATHS = ["../x", "/x", "x/../..", "x//y", "x\\y", ".", "x/", "x[1]"]
         *((HEAD + subset(name), "subsets[1].name", "not allowed") for name in BAD_NAMES),
         *((HEAD + subset(path=path), "subsets[1].path", "not allowed") for path in BAD_PATHS),
         (HEAD + subset("Evidence"), "subsets[1].path", "shadow"),
+        (HEAD + subset(path="splits.lock"), "subsets[1].path", "shadow"),
         (HEAD + subset(path="manifest.json/x"), "subsets[1].path", "shadow"),
         (HEAD + subset() + subset("A", path="b"), "subsets[2].name", "collides"),
         (HEAD + subset() + subset("b", path="a"), "subsets[2].path", "collides"),

@@ -49,6 +49,10 @@ class Settings:
     shard: Shard | None = None
     ray: str | None = None  # the address of a Ray cluster to run on
 
+    def __post_init__(self) -> None:
+        # Devices are compared by identity, so the plain text "none" would run a row's code.
+        object.__setattr__(self, "device", Device(self.device))
+
 
 class SetupError(Exception):
     """This machine cannot do what the settings ask for."""

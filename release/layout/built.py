@@ -44,7 +44,7 @@ def open_release(path: Path) -> Release:
         raise InputError("no such folder; `release build` makes one", file=path)
     found = [path] if _our_manifest(path) else version_folders(path)
     if not (found and (manifest := manifest_in((found[-1] / MANIFEST).read_bytes(), found[-1] / MANIFEST))):
-        raise InputError("holds no built release; `release build` makes one", file=path)
+        raise InputError("holds no built release; give the folder that `release build` wrote", file=path)
     return Release(found[-1], manifest)
 
 

@@ -10,10 +10,11 @@ from release.errors import InputError
 from release.recipe.model import Recipe, Subset
 from release.recipe.section_faults import Fault, section_faults
 from release.sources.formats import FORMATS
+from release.sources.own_release import LOCK_FILE
 from release.sources.wording import choose_from
 
 _ROOT_FILE_SUFFIXES = (".md", ".json")
-_VERSION_FILES = ("manifest.json", "evidence")
+_VERSION_FILES = ("manifest.json", "evidence", LOCK_FILE)
 
 
 def check_consistency(recipe: Recipe) -> None:

@@ -1,6 +1,5 @@
 """A release of our own as a source. Its entries come back as they were before curation and judging."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from release.errors import InputError
 from release.findings import RULES
 from release.identity import copy_id, identify
 from release.layout.built import EVIDENCE_FOLDER, Release, open_release, version_folders
-from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles
+from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles, sha256_of
 from release.sources.containers import read_rows
 from release.sources.folders import SPLIT_NAMES, check_inside
 from release.sources.wording import choose_from
@@ -81,8 +80,7 @@ def copy_evidence(release: Release, folder: Path) -> None:
 def _intact(release: Release, name: str) -> Path:
     file = release.folder / name
     check_inside(file, release.folder)
-    with file.open("rb") as stream:
-        found = hashlib.file_digest(stream, "sha256").hexdigest()
+    found = sha256_of(file)
     if not any((each.path, each.sha256) == (name, found) for each in release.manifest.files):
         raise InputError("differs from its hash in the manifest; it is truncated or was changed", file=file)
     return file
