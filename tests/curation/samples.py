@@ -2,13 +2,8 @@
 
 import textwrap
 
-import pytest
-
 import release
-from tests.release_side.making import KERNEL, ROOT, write_recipe
-
-DATA = ROOT.parent / "shared/data"
-real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not in ../shared/data")
+from tests.release_side.making import KERNEL, write_recipe
 
 TASK = '''
 import torch

@@ -8,7 +8,8 @@ from benchmarks.contamination import flagged, renamed, tasks_in
 from release.curation.contamination import BenchmarkIndex
 from release.curation.texts import computation_tokens
 from release.recipe.sections import Benchmark
-from tests.curation.samples import DATA, kernel, real_data, recipe, row, rows_of, task
+from tests.curation.samples import kernel, recipe, row, rows_of, task
+from tests.real_data import DATA, real_data
 from tests.release_side.making import (
     NO_DEVICE,
     build,

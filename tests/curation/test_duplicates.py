@@ -1,7 +1,8 @@
 import pytest
 
 import release
-from tests.curation.samples import DATA, kernel, real_data, recipe, row, rows_of, task
+from tests.curation.samples import kernel, recipe, row, rows_of, task
+from tests.real_data import DATA, real_data
 from tests.release_side.making import NO_DEVICE, build, codes, question, record, rows_by_name
 
 CODE = kernel("a")

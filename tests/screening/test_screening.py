@@ -2,7 +2,6 @@ import ast
 import json
 import re
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
@@ -14,12 +13,10 @@ from release.recipe.sections import Action, Screening
 from release.screening.entries import screened
 from release.shapes import fields_of, without_none
 from release.sources import read_source, read_subset
+from tests.real_data import DATA, real_data
 from tests.release_side.making import build, codes, pair, record, rows_by_name, tree, write_recipe
 from tests.screening.fakes import TOKEN
 from validation.job import SourceFile
-
-DATA = Path("/work/shared/data")
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public datasets are not on this machine")
 
 
 def leaky(name, text):
@@ -142,7 +139,7 @@ def test_a_misspelt_field_to_redact_stops_the_build(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@needs_data
+@real_data
 def test_sakanas_home_paths_are_all_found_and_none_is_left(tmp_path):
     source = DATA / "ai-cuda-engineer/subset.jsonl"
     holders = {number for number, line in enumerate(source.read_text().splitlines(), 1) if "/home/" in line}
@@ -153,7 +150,7 @@ def test_sakanas_home_paths_are_all_found_and_none_is_left(tmp_path):
     assert not re.search("/home/|robert", everything(out))
 
 
-@needs_data
+@real_data
 def test_nothing_else_in_the_public_datasets_is_taken_for_a_leak():
     files = [path for path in DATA.glob("*/*.*") if path.parent.name != "ai-cuda-engineer"]
     entries = [entry for path in files for entry in read_source(path)]

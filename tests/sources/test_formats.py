@@ -1,14 +1,11 @@
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from release.operators import infer_operators
 from release.sources import read_source
+from tests.real_data import DATA, real_data
 from tests.sources.samples import EXTENSION, FUNCTIONAL, MODULE, TRITON, codes, pair, read
-
-DATA = Path(__file__).parents[2].parent / "shared" / "data"
-real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not in ../shared/data")
 
 
 def test_a_bare_pair_is_named_by_its_content(tmp_path):

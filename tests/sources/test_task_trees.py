@@ -14,11 +14,11 @@ from release.identity import identify
 from release.judging import job_for
 from release.recipe import load_recipe
 from release.sources import read_source, read_subset
+from tests.real_data import DATA, real_data
 from tests.sources.samples import EXTENSION, MODULE, TRITON, codes, lines, write
 from validation.job import SourceFile
 from validation.settings import Device, Settings
 
-DATA = Path(__file__).parents[3] / "shared/data"
 TREES = os.environ.get("KERNEL_RELEASE_TREES")
 SCRIPT = f"{TRITON}\n{'#' * 146}\nresult_gold = relu()\n"
 PREAMBLE = "You are a expert in writing Triton operators. "
@@ -119,7 +119,7 @@ def test_parallel_kernelbench_is_packaged_with_its_files(tmp_path):
     assert [entry.task_id for entry in again] == [first.task_id, second.task_id]
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+@real_data
 def test_the_published_tritonbench_copies_are_counted_once(tmp_path):
     files = [DATA / f"tritonbench/TritonBench_G{name}_v1.json" for name in ("", "_simp_alpac")]
     entries = [entry for subset in subsets(tmp_path, *files) for entry in subset]
