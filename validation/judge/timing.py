@@ -42,9 +42,7 @@ def check_timing(session: Session) -> None:
 
 
 def _measure(session: Session, opponent: Runner, *, queued: bool) -> list[Round]:
-    _play(
-        session, opponent, queued, 0, nullcontext()
-    )  # loads what the timer needs before others have to wait
+    _play(session, opponent, queued, 0, nullcontext())  # loads the timer before others have to wait
     # Tuning then happens in the first lap's warming call, which is not timed.
     session.candidate.retune()
     opponent.retune()
