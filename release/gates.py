@@ -16,7 +16,7 @@ from release.sources.selection import field_redacted
 from validation.verdict import Status
 
 _MOST_LISTED = 20
-_STRONGEST_FIRST = (Status.VERIFIED, Status.EMULATED, Status.COMPILED)
+_STRONGEST_FIRST = tuple(Status)
 _COUNTS = {
     "rows": "count(*)",
     "unique_tasks": "count(DISTINCT task_id)",

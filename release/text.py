@@ -1,4 +1,4 @@
-"""Showing untrusted values to people."""
+"""Showing and storing untrusted values."""
 
 import re
 
@@ -21,3 +21,12 @@ def cell(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(cell, value))
     return str(value)
+
+
+def storable(text: str) -> str:
+    """Lone surrogates as `\\udXXX`. Inside JSON text, that reads back as the same value."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -15,6 +15,8 @@ PROTOCOL = 1  # raised whenever a change to the judge can change a verdict
 
 
 class Status(StrEnum):
+    """Best first: gates, duplicates and exports rank by this order."""
+
     VERIFIED = "verified"
     EMULATED = "emulated"
     COMPILED = "compiled"

@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from release.cli import options as opt
-from release.cli.exits import INTERRUPTED, exit_codes
-from release.publishing.plan import TIMEOUT, Outcome
+from release.cli.exits import exit_codes
+from release.publishing.plan import AGAIN, TIMEOUT, Outcome
 
 _REPORTS = {
     Outcome.PLANNED: "This was a dry run: nothing was sent.",
@@ -18,7 +17,7 @@ _REPORTS = {
 }
 
 
-@exit_codes()
+@exit_codes(f"Interrupted; {AGAIN}.")
 def publish(
     out: opt.Built,
     repo: Annotated[
@@ -47,26 +46,21 @@ def publish(
     Log in first, with `hf auth login` or HF_TOKEN. If it is cut short, run it again.
     """
     from release.cli.bars import Notes
-    from release.cli.terminal import print_json, say, stderr
+    from release.cli.terminal import print_json, say
     from release.publishing import procedure
-    from release.publishing.connection import AGAIN
     from validation.codec import to_json
 
-    try:
-        done = procedure.publish(
-            out,
-            repo,
-            public=public,
-            create_pr=create_pr,
-            preview=preview,
-            overwrite=overwrite,
-            dry_run=dry_run,
-            timeout=timeout,
-            progress=Notes(),
-        )
-    except KeyboardInterrupt:
-        say(f"Interrupted; {AGAIN}.", to=stderr)
-        raise typer.Exit(INTERRUPTED) from None
+    done = procedure.publish(
+        out,
+        repo,
+        public=public,
+        create_pr=create_pr,
+        preview=preview,
+        overwrite=overwrite,
+        dry_run=dry_run,
+        timeout=timeout,
+        progress=Notes(),
+    )
     if as_json:
         print_json(to_json(done))
         return

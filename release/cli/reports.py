@@ -11,6 +11,7 @@ from release.cli.terminal import STYLES, one_line, print_json, print_table, say,
 from release.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding
 from release.shapes import plain
 from release.summary import Counts, Summary, Tally, counts_of
+from release.text import counted
 
 _CHECK_COLUMNS = (
     *("name", "status", "findings", "id", "task_id", "kernel_id", "language", "device", "ported", "baseline"),
@@ -46,7 +47,7 @@ def print_summary(summary: Summary, heading: str, as_json: bool) -> None:
     if summary.findings:
         say(f"Findings: {_listed(summary.findings)}.")
     say(
-        f"Judged {_many(summary.judged, 'kernel')} in {summary.seconds:.1f} s."
+        f"Judged {counted(summary.judged, 'kernel')} in {summary.seconds:.1f} s."
         if summary.judged
         else "No kernel was run."
     )
@@ -55,7 +56,7 @@ def print_summary(summary: Summary, heading: str, as_json: bool) -> None:
     if summary.machine_faults:
         say(
             (
-                f"The machine failed on {_many(summary.machine_faults, 'kernel')}; run again to retry.",
+                f"The machine failed on {counted(summary.machine_faults, 'kernel')}; run again to retry.",
                 "yellow",
             )
         )
@@ -65,7 +66,7 @@ def print_jobs_written(count: int, file: Path, as_json: bool) -> None:
     if as_json:
         print_json({"jobs": count, "file": str(file)})
     else:
-        say(f"Wrote {_many(count, 'job')}. To judge them: python -m validation {shlex.quote(str(file))}")
+        say(f"Wrote {counted(count, 'job')}. To judge them: python -m validation {shlex.quote(str(file))}")
 
 
 def print_checked(entries: Iterable[Entry], as_json: bool) -> Counts:
@@ -114,13 +115,12 @@ def _figures(entry: Entry) -> str:
 
 def _in_words(counts: Counts) -> str:
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.statuses.items() if count)
-    tasks, kernels = _many(counts.unique_tasks, "unique task"), _many(counts.unique_kernels, "unique kernel")
-    return f"{_many(counts.rows, 'row')}, {tasks}, {kernels}" + (f"; {statuses}." if statuses else ".")
+    tasks, kernels = (
+        counted(counts.unique_tasks, "unique task"),
+        counted(counts.unique_kernels, "unique kernel"),
+    )
+    return f"{counted(counts.rows, 'row')}, {tasks}, {kernels}" + (f"; {statuses}." if statuses else ".")
 
 
 def _listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

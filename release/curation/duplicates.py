@@ -11,7 +11,7 @@ from release.recipe.sections import Action, Duplicates
 from validation.findings import Severity
 from validation.verdict import Status
 
-_BEST_FIRST = (Status.VERIFIED, Status.EMULATED, Status.COMPILED, Status.UNCHECKED, Status.REJECTED)
+_BEST_FIRST = tuple(Status)
 _WORDING = {
     Likeness.EXACT: "It is the same as entry {0}.",
     Likeness.RENAMED: "It is the same as entry {0} but for comments, layout and names.",

@@ -22,7 +22,7 @@ def write_subset(
     with SubsetWriter(folder, subset.path) as writer, (spools / subset.name).open("xb") as spool:
         evidence = UsedEvidence(spool)
         for entry, verdicts in entries:
-            evidence.add(entry, verdicts)
+            evidence.add(verdicts)
             row = plain(entry)
             check("entry", row, file=entry.source, row=entry.source_row)
             writer.add(row)

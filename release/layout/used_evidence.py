@@ -6,11 +6,9 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from release.entry import Entry
 from release.layout.manifest import Count, Run
 from release.schemas import check
 from release.screening.scanning import publishable
@@ -50,13 +48,10 @@ class UsedEvidence:
         self._spool, self._file = spool, Path(spool.name)
         self.by_job: dict[str, Lines] = {}
 
-    def add(self, entry: Entry, verdicts: Sequence[Verdict]) -> None:
-        """Takes the verdicts of the entry's job."""
+    def add(self, verdicts: Sequence[Verdict]) -> None:
+        """Takes one job's verdicts."""
         stored = [verdict for verdict in verdicts if not verdict.is_machine_fault]
         if stored and stored[0].job not in self.by_job:
-            if any(finding.code == "redacted" for finding in entry.findings):
-                # A name is no part of a job's key, so a verdict can have it from before the redaction.
-                stored = [replace(verdict, name=entry.name) for verdict in stored]
             start, size = self._spool.tell(), self._spool.write(b"".join(map(_checked_line, stored)))
             self.by_job[stored[0].job] = Lines(self._file, start, size, _shared(tuple(map(_manner, stored))))
 

@@ -20,10 +20,6 @@ def times(ratio: float) -> str:
     return f"{ratio:,.0f}{TIMES}" if 100 <= ratio < 1e6 else f"{ratio:.3g}{TIMES}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @dataclass(frozen=True, slots=True)
 class Octaves:
     """A logarithmic scale from 2**low to 2**high, which has 1 inside it."""

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from release.audit.database import Database
-from release.pictures.axes import count_ticks, counted
+from release.pictures.axes import count_ticks
 from release.pictures.svg import MARGIN, RIGHT, Canvas, Chart, text_width
+from release.text import counted
 
 _MOST_SUBSETS = 16
 _MOST_OPERATORS = 15

@@ -3,9 +3,10 @@
 import math
 
 from release.audit.database import Database
-from release.pictures.axes import Octaves, counted
+from release.pictures.axes import Octaves
 from release.pictures.series import IN_SERIES, MEASURED, Series, note_left_out, series_of
 from release.pictures.svg import MARGIN, RIGHT, Canvas, Chart
+from release.text import counted
 from validation.verdict import Status
 
 _MOST_PANELS = 4

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from release.audit.database import Database
-from release.pictures.axes import counted
 from release.pictures.svg import Canvas
+from release.text import counted
 
 MEASURED = "status = 'verified' AND speedup > 0"
 IN_SERIES = "device = ? AND baseline = ? AND coalesce(ported, false) = ?"

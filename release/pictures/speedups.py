@@ -3,9 +3,10 @@
 import math
 
 from release.audit.database import Database
-from release.pictures.axes import Octaves, count_ticks, counted, times
+from release.pictures.axes import Octaves, count_ticks, times
 from release.pictures.series import IN_SERIES, MEASURED, Series, note_left_out, series_of
 from release.pictures.svg import MARGIN, RIGHT, Canvas, Chart
+from release.text import counted
 
 _MOST_PANELS = 8
 _MOST_BINS = 48

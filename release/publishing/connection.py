@@ -12,12 +12,12 @@ from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-d
 
 from release.errors import CheckFailed, InputError
 from release.progress import Progress
+from release.publishing.plan import AGAIN
 
 T = TypeVar("T")
 
 PAUSES = (1, 4, 15, 60)  # seconds before each further attempt
 LONGEST_PAUSE = 330  # the Hub counts requests in windows of five minutes
-AGAIN = "run the same command again: it finishes the job, and makes no second commit"
 LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 _MOVED = (409, 412)

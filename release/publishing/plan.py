@@ -5,6 +5,7 @@ from enum import StrEnum
 
 MAIN = "main"
 TIMEOUT = 120.0  # seconds of silence after which a request has failed
+AGAIN = "run the same command again: it finishes the job, and makes no second commit"
 
 
 class Action(StrEnum):

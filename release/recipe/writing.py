@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from release.sources.text import storable
+from release.text import storable
 
 
 def toml_lines(table: Mapping[str, Any]) -> str:

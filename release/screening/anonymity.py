@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from release.sources.text import storable
+from release.text import storable
 
 _BATCH_ROWS = 256
 _BATCH_BYTES = 4 << 20

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from release.screening.patterns import PATTERNS, REDACTED, Leak, Pattern
+from release.text import storable
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -43,7 +44,7 @@ def scrubbed(text: str) -> str:
 @functools.lru_cache(maxsize=256)  # most rows without a verdict have the same message
 def publishable(message: str) -> str:
     """A verdict's message can quote its machine's paths, and lone surrogates, which Parquet cannot hold."""
-    return scrubbed(message.encode(errors="backslashreplace").decode())
+    return scrubbed(storable(message))
 
 
 def _hits(text: str, anchor: str) -> Iterator[Hit]:

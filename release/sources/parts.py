@@ -12,7 +12,7 @@ from release.sources.containers import is_tree, read_rows, tree_names
 from release.sources.folders import check_inside, glob, in_order, is_companion, split_glob
 from release.sources.hub import downloaded, hub_address, pinned
 from release.sources.own_release import release_in
-from release.sources.text import storable
+from release.text import storable
 
 
 @dataclass(frozen=True, slots=True)

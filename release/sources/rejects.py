@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from release.entry import REJECTED_SPLIT, Entry, Finding, Kind
-from release.sources.text import storable
+from release.text import storable
 from validation.findings import Severity
 from validation.verdict import Status
 

@@ -54,8 +54,3 @@ def unicode_fault(text: str) -> str | None:
             return f"its line {line} has the byte 0x{point - 0xDC00:02X}; save the file as UTF-8"
         return f"its line {line} has the lone surrogate U+{point:04X}, which is not a character"
     return None
-
-
-def storable(text: str) -> str:
-    """Lone surrogates as `\\udXXX`. Inside JSON text, that reads back as the same value."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

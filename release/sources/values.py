@@ -8,8 +8,9 @@ from typing import Any
 
 from release.entry import REJECTED_SPLIT
 from release.sources.nesting import decoded
-from release.sources.text import storable, unicode_fault
+from release.sources.text import unicode_fault
 from release.sources.wording import describe
+from release.text import storable
 
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)

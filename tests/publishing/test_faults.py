@@ -8,7 +8,8 @@ import pytest
 from huggingface_hub import constants
 
 from release.errors import CheckFailed, InputError
-from release.publishing.connection import AGAIN, PAUSES
+from release.publishing.connection import PAUSES
+from release.publishing.plan import AGAIN
 from release.publishing.procedure import publish
 from tests.hub_server.hub import DROP, HANG, Account
 from tests.publishing.releases import REPO, TOKEN, holds, writes

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from release.errors import InputError
-from release.sources.text import open_text, storable
+from release.sources.text import open_text
+from release.text import storable
 
 _MAIN_HEADERS = {"rocBLAS": "library/include/rocblas.h", "rocSOLVER": "library/include/rocsolver/rocsolver.h"}
 _FILE_LIMIT = 16 * 2**20  # characters
