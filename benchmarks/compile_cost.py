@@ -17,9 +17,9 @@ from benchmarks.workload.tasks import Case
 from validation.compiling import sources
 from validation.compiling.builder import Builder
 from validation.compiling.request import Build
+from validation.contract import core_count
 from validation.machine import probe
 from validation.sandbox import Forkserver, processes
-from validation.settings import core_count
 
 
 def family_cpu_seconds() -> float:

@@ -13,10 +13,8 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.workload.tasks import Case
-from validation.evidence import EvidenceStore
+from validation.contract import EvidenceStore, Settings, Verdict
 from validation.runner import run
-from validation.settings import Settings
-from validation.verdict import Verdict
 
 _MOST_SURPRISES_SHOWN = 8
 

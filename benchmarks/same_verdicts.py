@@ -10,8 +10,7 @@ from unittest import mock
 
 from benchmarks import harness
 from benchmarks.workload.cpp_kernels import cpp_cases
-from validation.settings import Device, Settings
-from validation.verdict import Verdict
+from validation.contract import Device, Settings, Verdict
 
 
 def outcome(verdict: Verdict) -> str:

@@ -14,11 +14,20 @@ from pathlib import Path
 import release
 from benchmarks.cost import cost_of
 from validation.__main__ import read_jobs
-from validation.evidence import EvidenceStore
-from validation.job import Baseline
-from validation.protocol import CHECKS
-from validation.settings import Device, Settings, core_count
-from validation.verdict import Coverage, Environment, Platform, Stage, Timing, Verdict
+from validation.contract import (
+    CHECKS,
+    Baseline,
+    Coverage,
+    Device,
+    Environment,
+    EvidenceStore,
+    Platform,
+    Settings,
+    Stage,
+    Timing,
+    Verdict,
+    core_count,
+)
 from validation.workshop import Workshop
 
 KERNELS = Path(__file__).parents[1] / "tests" / "kernels"

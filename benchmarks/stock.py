@@ -12,9 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.workload.tasks import Case
-from validation.codec import to_line
 from validation.compiling.toolchain import arch_variables
-from validation.job import Job
+from validation.contract import Job, to_line
 
 
 @dataclass(frozen=True, slots=True)

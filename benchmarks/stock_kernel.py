@@ -10,9 +10,8 @@ from types import ModuleType
 
 import torch
 
-from validation.codec import from_json
 from validation.compiling import sources, toolchain
-from validation.job import Convention, Job
+from validation.contract import Convention, Job, from_json
 
 TRIALS, WARM_UPS, TIMED_CALLS = 5, 3, 100
 TOLERANCE = 1e-2

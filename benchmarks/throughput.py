@@ -14,9 +14,7 @@ from benchmarks.stock import StockLoop, sample_of
 from benchmarks.workload.cpp_kernels import cpp_cases
 from benchmarks.workload.tasks import Case
 from benchmarks.workload.triton_kernels import triton_cases
-from validation.job import Convention
-from validation.settings import Device, Settings, core_count
-from validation.verdict import Environment, Platform
+from validation.contract import Convention, Device, Environment, Platform, Settings, core_count
 
 _WORKLOADS = {"triton": triton_cases, "cpp": cpp_cases}
 _ROWS = {Device.GPU: 1024, Device.CPU: 8}  # the interpreter runs one block at a time

@@ -14,11 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from validation.__main__ import read_jobs
-from validation.evidence import EvidenceStore
-from validation.job import Baseline, Job
+from validation.contract import Baseline, Device, EvidenceStore, Job, Settings, Timing
 from validation.runner import run
-from validation.settings import Device, Settings
-from validation.verdict import Timing
 
 SHORTEST_MS = 0.020
 BAND = 0.02

@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from release.publishing.plan import Publication
     from release.publishing.procedure import publish
     from release.summary import Grounded, Shown, Summary
+    from release.validation.contract import Device, Settings, SetupError, Shard, Status, Verdict
+    from release.validation.doctor import Capability, doctor
     from release.verifying import Difference, verify
-    from validation.settings import Device, Settings, SetupError, Shard
-    from validation.targets.doctor import Capability, doctor
-    from validation.verdict import Status, Verdict
 
 __all__ = [
     "Capability", "Change", "CheckFailed", "Device", "Difference", "Entry", "Exported", "Grounded",
@@ -47,9 +46,8 @@ _HOMES = {
     "release.publishing.procedure": "publish",
     "release.summary": "Grounded Shown Summary",
     "release.verifying": "Difference verify",
-    "validation.settings": "Device Settings SetupError Shard",
-    "validation.targets.doctor": "Capability doctor",
-    "validation.verdict": "Status Verdict",
+    "release.validation.contract": "Device Settings SetupError Shard Status Verdict",
+    "release.validation.doctor": "Capability doctor",
 }
 
 

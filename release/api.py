@@ -16,9 +16,7 @@ from release.pipeline import Pipeline
 from release.progress import Progress
 from release.recipe import RECIPE_FILE, load_recipe
 from release.summary import Grounded, Summary
-from validation.codec import to_line
-from validation.evidence import EvidenceStore
-from validation.settings import Settings, cache_folder
+from release.validation.contract import EvidenceStore, Settings, cache_folder, to_line
 
 Filters = str | Iterable[str]
 

@@ -10,7 +10,7 @@ from release.glossary import COLUMNS
 from release.layout.manifest import Manifest
 from release.layout.statistics import Statistics
 from release.shapes import json_schema
-from validation.verdict import Status, Verdict
+from release.validation.contract import Status, Verdict
 
 Schema = dict[str, Any]
 

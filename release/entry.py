@@ -4,9 +4,17 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from validation.findings import Severity
-from validation.job import Baseline, Convention, Language, SourceFile
-from validation.verdict import Coverage, KernelResources, Platform, Status
+from release.validation.contract import (
+    Baseline,
+    Convention,
+    Coverage,
+    KernelResources,
+    Language,
+    Platform,
+    Severity,
+    SourceFile,
+    Status,
+)
 
 DEFAULT_SPLIT = "train"
 REJECTED_SPLIT = "rejected"

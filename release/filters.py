@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from release.entry import Entry
 from release.errors import InputError
 from release.findings import ALL_RULES
-from validation.verdict import Status
+from release.validation.contract import Status
 
 _VALUES: dict[str, Callable[[Entry], Iterable[str]]] = {
     "": lambda entry: (entry.name, entry.id),

@@ -1,7 +1,7 @@
-"""The findings that are made without running anything. The judge's own are in validation.findings."""
+"""The findings that are made without running anything. The judge's own are in validation.contract."""
 
-from validation import findings
-from validation.findings import Cause, Rule
+from release.validation.contract import RULES as JUDGE_RULES
+from release.validation.contract import Cause, Rule
 
 RULES = {
     "no_kernel": Rule(Cause.KERNEL, "The row should hold a kernel and holds none."),
@@ -31,4 +31,4 @@ RULES = {
     "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
 }
 
-ALL_RULES = findings.RULES | RULES
+ALL_RULES = JUDGE_RULES | RULES

@@ -13,10 +13,8 @@ from release.progress import Progress, reported
 from release.recipe import Subset
 from release.spool import Row, Spool
 from release.summary import Tally
+from release.validation.contract import EvidenceStore, Shard, Status, Verdict
 from release.withholding import WITHHELD_FOR, published_form
-from validation.evidence import EvidenceStore
-from validation.settings import Shard
-from validation.verdict import Status, Verdict
 
 R = TypeVar("R")
 Judged = Iterable[tuple[Entry, Sequence[Verdict]]]

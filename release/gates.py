@@ -13,7 +13,7 @@ from release.recipe.sections import ExpectedCounts
 from release.screening.anonymity import named_places
 from release.screening.licenses import UNKNOWN, is_allowed
 from release.sources.selection import field_redacted
-from validation.verdict import Status
+from release.validation.contract import Status
 
 _MOST_LISTED = 20
 _STRONGEST_FIRST = tuple(Status)

@@ -1,6 +1,6 @@
 """What each column and status means. The card, the entry schema and the manual all say this."""
 
-from validation.verdict import Status
+from release.validation.contract import Status
 
 STATUSES = {
     Status.VERIFIED: "Ran on a GPU, matched, passed every check, and was timed.",

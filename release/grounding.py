@@ -11,7 +11,7 @@ from release.errors import InputError
 from release.layout.built import open_release
 from release.sources.rocm.checkout import Checkout, excerpt, sha256_of
 from release.summary import Grounded
-from validation.codec import from_json
+from release.validation.contract import from_json
 
 _CITING = """
     SELECT id, name, qa_kind, answer, operators, grounding FROM entries

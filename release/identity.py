@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 
 from release.entry import Entry, changed
-from validation.job import Convention, SourceFile
+from release.validation.contract import Convention, SourceFile
 
 _NAMED_TASKS = (Convention.GRID, Convention.GRID_BACKWARD, Convention.RANKS)
 

@@ -11,11 +11,22 @@ from release.findings import ALL_RULES, RULES
 from release.recipe import Overrule, Recipe, Subset
 from release.screening.scanning import publishable
 from release.splicing import is_lone_kernel, splice
-from validation.evidence import strongest
-from validation.findings import Cause, Severity
-from validation.job import Baseline, Convention, Job, Language, TaskFilter
-from validation.protocol import CHECKS
-from validation.verdict import PROTOCOL, Stage, Status, Verdict, severity_of
+from release.validation.contract import (
+    CHECKS,
+    PROTOCOL,
+    Baseline,
+    Cause,
+    Convention,
+    Job,
+    Language,
+    Severity,
+    Stage,
+    Status,
+    TaskFilter,
+    Verdict,
+    severity_of,
+    strongest,
+)
 
 Severities = Mapping[str, Severity]
 

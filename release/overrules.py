@@ -6,7 +6,7 @@ from pathlib import Path
 from release.entry import Entry
 from release.errors import InputError
 from release.recipe import Overrule
-from validation.verdict import Status
+from release.validation.contract import Status
 
 
 class Overrules:

@@ -22,10 +22,7 @@ from release.progress import Progress
 from release.recipe import Subset
 from release.spool import Spool
 from release.summary import Summary, Tally, commonest_first, counts_of
-from validation.evidence import EvidenceStore
-from validation.job import Job
-from validation.settings import Device, Settings, Shard
-from validation.verdict import Status
+from release.validation.contract import Device, EvidenceStore, Job, Settings, Shard, Status
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,7 +55,7 @@ class Pipeline:
                 raise InputError("--rerun runs kernels, which --device none forbids")
             self.gathered = Gathered(not_run="--device none runs no kernel")
             return
-        from validation.runner import run
+        from release.validation.runner import run
 
         # By key, because the entry that is chosen may not be the first one with its job.
         chosen = {entry.evidence_key for entry in self.entries() if rerun(entry)} - {None} if rerun else set()

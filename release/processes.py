@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
 from release.progress import Progress
-from validation.settings import core_count
+from release.validation.contract import core_count
 
 T = TypeVar("T")
 R = TypeVar("R")

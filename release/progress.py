@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from validation.verdict import Verdict
+from release.validation.contract import Verdict
 
 T = TypeVar("T")
 

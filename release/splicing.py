@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from validation.compiling.lexing import LITERAL, Declaration, Unbalanced, closing_brace, shape_of
+from release.validation.contract import cpp
 
 _NOT_CODE = re.compile(
-    rf"//(?:\\\n|[^\n])*|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*|{LITERAL}", re.M
+    rf"//(?:\\\n|[^\n])*|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*|{cpp.LITERAL}", re.M
 )
 _INCLUDE = re.compile(r"^[ \t]*#[ \t]*include\b.*\n?", re.M)
 _BOUNDARY = re.compile(r"[{};]")
@@ -48,7 +48,7 @@ def _has_binding(code: str) -> bool:
 def kernel_names(code: str) -> set[str]:
     try:
         return {each.name for each in _definitions(code) if each.is_kernel and each.name}
-    except Unbalanced:
+    except cpp.Unbalanced:
         return set()
 
 
@@ -58,7 +58,7 @@ def splice(baseline: str, lone: str) -> str | None:
     includes, lone = "".join(line.rstrip() + "\n" for line in _INCLUDE.findall(lone)), _INCLUDE.sub("", lone)
     try:
         old, new = list(_definitions(baseline)), list(_definitions(lone))
-    except Unbalanced:
+    except cpp.Unbalanced:
         return None
     texts: dict[_Definition, str] = {}
     pending = for_kernels = ""  # what the baseline lacks goes above the code that may need it
@@ -111,8 +111,8 @@ def _definitions(source: str) -> Iterator[_Definition]:
             lead = position
             continue
         if boundary[0] == "{":
-            position = closing_brace(code, position) + 1
-            if head.count("(") > head.count(")") or not (function := _FUNCTION.fullmatch(shape_of(head))):
+            position = cpp.closing_brace(code, position) + 1
+            if head.count("(") > head.count(")") or not (function := _FUNCTION.fullmatch(cpp.shape_of(head))):
                 continue  # a type or an initialiser, which goes on to its semicolon
         start = lead + len(head) - len(head.lstrip())
         if function:
@@ -123,13 +123,13 @@ def _definitions(source: str) -> Iterator[_Definition]:
             yield _Definition(lead, start, position, _declared_name(head), None, False)
         lead = position
     if code[lead:].strip():
-        raise Unbalanced
+        raise cpp.Unbalanced
     yield _Definition(lead, len(code), len(code), None, None, False)
 
 
 def _declared_name(head: str) -> str | None:
     """Of a constant, an alias or a type. A prototype has none: it may be repeated."""
-    declaration = Declaration((), head.partition("{")[0], "")
+    declaration = cpp.Declaration((), head.partition("{")[0], "")
     names = declaration.names
     return names[0] if len(names) == 1 and "(" not in declaration.shape.partition("=")[0] else None
 

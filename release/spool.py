@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from release.entry import Entry
 from release.errors import InputError
-from validation.job import Job
+from release.validation.contract import Job
 
 Row = tuple[Entry, Job | None]
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from release.entry import Entry
-from validation.findings import Severity
-from validation.verdict import Status, Verdict
+from release.validation.contract import Severity, Status, Verdict
 
 
 @dataclass(frozen=True, slots=True)

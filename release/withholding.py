@@ -1,8 +1,7 @@
 """What must not be published keeps only its id, its hashes and the reason."""
 
 from release.entry import REJECTED_SPLIT, Entry
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import Severity, Status
 
 WITHHELD_FOR = frozenset({"secret", "license_not_allowed", "contaminated"})
 

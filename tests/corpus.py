@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from validation.findings import RULES
-from validation.job import Convention, Job, Language
+from validation.contract import RULES, Convention, Job, Language
 
 Group = Literal["bad", "good", "faulty_task"]
 

@@ -9,10 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from validation.codec import to_line
-from validation.evidence import EvidenceError, EvidenceStore, strongest
-from validation.findings import Fact
-from validation.verdict import Environment, Platform, Stage, Verdict
+from validation.contract import (
+    Environment,
+    EvidenceError,
+    EvidenceStore,
+    Fact,
+    Platform,
+    Stage,
+    Verdict,
+    strongest,
+    to_line,
+)
 
 STAGES = {Platform.GPU: Stage.TIMED, Platform.CPU: Stage.CHECKED, Platform.TARGET: Stage.COMPILED}
 
@@ -56,8 +63,7 @@ def test_threads_share_one_file(tmp_path):
 def test_a_killed_writer_loses_nothing(tmp_path):
     script = f"""
 import json, os
-from validation.codec import from_json
-from validation.evidence import EvidenceStore, Verdict
+from validation.contract import EvidenceStore, Verdict, from_json
 store = EvidenceStore({str(tmp_path)!r})
 store.append(from_json(Verdict, json.loads({to_line(verdict())!r})))
 os.kill(os.getpid(), 9)

@@ -8,7 +8,7 @@ from release.errors import InputError
 from release.recipe import Overrule, load_recipe
 from release.schemas import check
 from release.sources.formats import FORMATS
-from validation.job import Tolerance
+from release.validation.contract import Tolerance
 
 DOCS = Path(__file__).parents[1] / "docs"
 HEAD = 'format = 1\nversion = "v1"\n'

@@ -7,7 +7,7 @@ import datasets
 import pytest
 
 import release
-from validation.settings import Device, Settings
+from release.validation.contract import Device, Settings
 
 STARTER = Path(__file__).parents[1] / "v0.2"
 SUBSETS = sorted(source.stem for source in (STARTER / "sources").glob("*.json"))

@@ -7,13 +7,21 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from validation.codec import DecodeError, from_json
-from validation.evidence import EvidenceStore
-from validation.job import JOB_FORMAT, Job
-from validation.runner import run
-from validation.settings import Device, Settings, SetupError, Shard
-from validation.targets.names import parse_targets
-from validation.verdict import Platform, Verdict
+from .contract import (
+    JOB_FORMAT,
+    DecodeError,
+    Device,
+    EvidenceStore,
+    Job,
+    Platform,
+    Settings,
+    SetupError,
+    Shard,
+    Verdict,
+    from_json,
+)
+from .runner import run
+from .targets.names import parse_targets
 
 
 class _Lines:

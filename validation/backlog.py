@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import Self
 
-from validation.codec import from_json, to_line
-from validation.conventions import is_extension
-from validation.job import Job
+from .contract import Job, from_json, to_line
+from .conventions import is_extension
 
 _LARGEST_GROUP = 16
 

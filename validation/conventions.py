@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from validation.findings import Stop
-from validation.job import Convention, Job, Language
+from .contract import Convention, Job, Language, Stop
 
 _DIVIDER = "#" * 146
 _DIVIDER_LINE = re.compile(rf"^{_DIVIDER}#*[ \t\r]*$", re.MULTILINE)

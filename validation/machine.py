@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from validation.codec import from_json
-from validation.sandbox import Forkserver, Limits
+from .contract import from_json
+from .sandbox import Forkserver, Limits
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from validation.findings import Fact
+from .contract import Fact
 
 EXCHANGE_BYTES = 32 << 30  # address space only: pages exist once they are written
 

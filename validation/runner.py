@@ -7,15 +7,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from validation.backlog import Backlog
-from validation.evidence import EvidenceStore, Origin
-from validation.job import Convention, Job
-from validation.ranks.procedure import environment_for
-from validation.settings import Device, Settings, SetupError, Shard
-from validation.sites import Site, open_site
-from validation.targets.agenda import Agenda
-from validation.targets.names import parse_targets
-from validation.verdict import PROTOCOL, Platform, Verdict
+from .backlog import Backlog
+from .contract import (
+    PROTOCOL,
+    Convention,
+    Device,
+    EvidenceStore,
+    Job,
+    Origin,
+    Platform,
+    Settings,
+    SetupError,
+    Shard,
+    Verdict,
+)
+from .ranks.procedure import environment_for
+from .sites import Site, open_site
+from .targets.agenda import Agenda
+from .targets.names import parse_targets
 
 
 class Progress(Protocol):

@@ -11,19 +11,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from validation.compiling import sources
-from validation.compiling.request import Build
-from validation.conventions import is_extension
-from validation.findings import Stop
-from validation.job import Convention, Job
-from validation.judge.baselines import baseline_job
-from validation.judge.bench import Bench
-from validation.judge.candidate import Deferred
-from validation.judge.procedure import judge, stopped
-from validation.judge.referee import Referee
-from validation.ranks.procedure import judge_ranks
-from validation.verdict import Verdict
-from validation.workshop import Workshop
+from .compiling import sources
+from .compiling.request import Build
+from .contract import Convention, Job, Stop, Verdict
+from .conventions import is_extension
+from .judge.baselines import baseline_job
+from .judge.bench import Bench
+from .judge.candidate import Deferred
+from .judge.procedure import judge, stopped
+from .judge.referee import Referee
+from .ranks.procedure import judge_ranks
+from .workshop import Workshop
 
 _GROUPS_AHEAD = 512  # enough for full batches on every core
 _MOST_DEFERRALS = 10

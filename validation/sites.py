@@ -5,14 +5,13 @@ import importlib.util
 from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
-from validation import gpus
-from validation.backlog import Backlog
-from validation.scheduler import Scheduler
-from validation.settings import Settings, SetupError
-from validation.targets.agenda import AnyTarget
-from validation.targets.target import Target
-from validation.verdict import Environment, Verdict
-from validation.workshop import Workshop, obstacle
+from . import gpus
+from .backlog import Backlog
+from .contract import Environment, Settings, SetupError, Verdict
+from .scheduler import Scheduler
+from .targets.agenda import AnyTarget
+from .targets.target import Target
+from .workshop import Workshop, obstacle
 
 
 class Site(Protocol):
@@ -60,8 +59,8 @@ def open_site(settings: Settings, note: Callable[[str], None]) -> Iterator[Site]
         return
     if not importlib.util.find_spec("ray"):
         raise SetupError("--ray needs Ray, which is not installed: pip install ray")
-    from validation.cluster.connection import connected
-    from validation.cluster.site import Cluster
+    from .cluster.connection import connected
+    from .cluster.site import Cluster
 
     with connected(settings.ray):
         yield Cluster(settings, note)

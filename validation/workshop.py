@@ -8,16 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from validation import gpus
-from validation.compiling.builder import Builder
-from validation.judge.bench import Bench
-from validation.judge.memory import MemoryBudget
-from validation.machine import Machine, probe
-from validation.messages import Mode
-from validation.sandbox import ChildFailure, Forkserver
-from validation.sandbox.confine import gaps
-from validation.settings import Device, Settings, SetupError, core_count
-from validation.verdict import Environment, Platform
+from . import gpus
+from .compiling.builder import Builder
+from .contract import Device, Environment, Platform, Settings, SetupError, core_count
+from .judge.bench import Bench
+from .judge.memory import MemoryBudget
+from .machine import Machine, probe
+from .messages import Mode
+from .sandbox import ChildFailure, Forkserver
+from .sandbox.confine import gaps
 
 _GPU_NODES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 _BUDGETED_MEMORY = 0.7  # the rest is for contexts, and for tasks whose size is not known yet

@@ -4,7 +4,7 @@ import random
 import re
 
 from benchmarks.workload.tasks import Case, Task, render
-from validation.job import Convention, Job, Language
+from validation.contract import Convention, Job, Language
 
 _USUAL = ("torch/extension.h", "cuda.h", "cuda_runtime.h")
 _INCLUDES = (

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from validation.job import Job
-from validation.verdict import Status
+from validation.contract import Job, Status
 
 
 @dataclass(frozen=True, slots=True)

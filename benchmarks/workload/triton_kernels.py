@@ -3,7 +3,7 @@
 import random
 
 from benchmarks.workload.tasks import Case, Task, render
-from validation.job import Convention, Job, Language
+from validation.contract import Convention, Job, Language
 
 
 def triton_cases(count: int, variants: int, most_rows: int = 1024) -> list[Case]:

@@ -9,8 +9,7 @@ from release.audit.opening import Opened
 from release.entry import Entry
 from release.errors import InputError
 from release.layout.built import VERDICTS
-from validation.codec import DecodeError, from_json
-from validation.verdict import Verdict
+from release.validation.contract import DecodeError, Verdict, from_json
 
 _MOST_LISTED = 20
 _BLOCK = 1 << 16

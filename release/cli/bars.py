@@ -8,7 +8,7 @@ from rich import progress as bars
 
 from release.cli.terminal import one_line, say, stderr
 from release.progress import Progress
-from validation.verdict import Verdict
+from release.validation.contract import Verdict
 
 
 @contextmanager

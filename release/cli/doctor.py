@@ -21,7 +21,7 @@ def doctor(
 ) -> None:
     """Say what this machine can judge, and what it lacks."""
     from release.cli.terminal import one_line, print_json, say
-    from validation.codec import to_json
+    from release.validation.contract import to_json
 
     found = release.doctor(targets or ())
     width = max(len(each.name) for each in found)

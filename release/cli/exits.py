@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from release.errors import CheckFailed, InputError
 from release.text import printable
-from validation.settings import SetupError
+from release.validation.contract import SetupError
 
 CHECK_FAILED = 1
 BAD_INPUT = 2

@@ -21,7 +21,7 @@ def ground(
     Exits with 1 if one differs.
     """
     from release.cli.terminal import one_line, print_json, say
-    from validation.codec import to_json
+    from release.validation.contract import to_json
 
     results = release.ground(out, checkout)
     differing = [each for each in results if each.difference]

@@ -10,7 +10,7 @@ from release.cli import options as opt
 from release.cli.exits import CHECK_FAILED, exit_codes
 from release.cli.settings import with_settings
 from release.errors import InputError
-from validation.settings import Settings
+from release.validation.contract import Settings
 
 _INTERRUPTED = "Interrupted. The verdicts reached so far are kept."
 _TERMS = "all, a name or id pattern, or terms such as status=rejected,subset=hip*,finding=timeout"

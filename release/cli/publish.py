@@ -48,7 +48,7 @@ def publish(
     from release.cli.bars import Notes
     from release.cli.terminal import print_json, say
     from release.publishing import procedure
-    from validation.codec import to_json
+    from release.validation.contract import to_json
 
     done = procedure.publish(
         out,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from validation.settings import Device, Settings, Shard
+from release.validation.contract import Device, Settings, Shard
 
 _DEFAULTS = Settings()
 

@@ -8,7 +8,7 @@ from release.entry import Entry
 from release.shapes import plain
 from release.summary import Shown
 from release.text import cell
-from validation.verdict import Verdict
+from release.validation.contract import Verdict
 
 _FACTS = (
     *("id", "task_id", "kernel_id", "subset", "split", "kind", "level", "operators", "language", "device"),

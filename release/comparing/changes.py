@@ -12,7 +12,7 @@ from release.comparing.records import Change, ChangeKind, Standing
 from release.entry import REJECTED_SPLIT, Entry
 from release.errors import Location, file_errors
 from release.layout.built import Release, open_release
-from validation.codec import from_json
+from release.validation.contract import from_json
 
 _STANDING = [field.name for field in fields(Standing)]
 _NOT_COMPARED = {

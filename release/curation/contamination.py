@@ -14,7 +14,7 @@ from release.screening.scanning import scrubbed
 from release.sources import read_source
 from release.sources.hub import hub_address
 from release.sources.parts import source_fault
-from validation.findings import Severity
+from release.validation.contract import Severity
 
 
 class BenchmarkIndex:

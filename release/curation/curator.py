@@ -11,8 +11,7 @@ from release.curation.lock import SplitLock
 from release.curation.splits import Place, assign_splits, shared_kernels
 from release.entry import DEFAULT_SPLIT, Entry, Finding, changed
 from release.recipe import Recipe
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import Severity, Status
 
 # Takes each subset's ids by their row. Entries that will be withheld get no status.
 Statuses = Callable[[Sequence[dict[int, str]]], Mapping[str, Status]]

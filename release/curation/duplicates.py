@@ -8,8 +8,7 @@ from release.curation.fingerprints import Fingerprints, RowPrint, TaskPrint
 from release.curation.sketches import SketchIndex
 from release.entry import Finding, Likeness
 from release.recipe.sections import Action, Duplicates
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import Severity, Status
 
 _BEST_FIRST = tuple(Status)
 _WORDING = {

@@ -12,8 +12,7 @@ from release.entry import Entry, Kind
 from release.identity import content_hash, statement_of
 from release.recipe import Recipe
 from release.recipe.sections import Action, Duplicates
-from validation.job import SourceFile
-from validation.verdict import Status
+from release.validation.contract import SourceFile, Status
 
 
 class TaskPrint(NamedTuple):

@@ -10,8 +10,7 @@ from release.errors import InputError
 from release.exporting.ledger import Ledger
 from release.exporting.reading import entries_in, require_known, subsets_named
 from release.layout.built import Release
-from validation.codec import digest
-from validation.verdict import Status
+from release.validation.contract import Status, digest
 
 Refusal = Callable[[Entry], str | None]  # why an entry is left out, if it is
 

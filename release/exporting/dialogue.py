@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from release.entry import Entry, Kind, Message
 from release.layout.markdown import code_block
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language
 
 _LANGUAGES = {Language.TRITON: "Triton", Language.CUDA: "CUDA", Language.HIP: "HIP"}
 

@@ -6,9 +6,7 @@ from typing import Any, Self
 
 from release.entry import Entry
 from release.layout.manifest import EXPORTER
-from validation import findings
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import RULES, Severity, Status
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,4 +52,4 @@ def has_passed(entry: Entry) -> bool | None:
 def failure_of(entry: Entry) -> str | None:
     """The code of the first finding for which the judge rejects it."""
     errors = (finding.code for finding in entry.findings if finding.severity is Severity.ERROR)
-    return next((code for code in errors if code in findings.RULES), None)
+    return next((code for code in errors if code in RULES), None)

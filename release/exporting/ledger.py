@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from validation.verdict import Status
+from release.validation.contract import Status
 
 
 @dataclass(frozen=True, slots=True)

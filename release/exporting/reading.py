@@ -9,7 +9,7 @@ from release.entry import Entry
 from release.errors import InputError
 from release.layout.built import Release
 from release.layout.manifest import SplitFiles, SubsetFiles
-from validation.codec import DecodeError, from_json
+from release.validation.contract import DecodeError, from_json
 
 _BATCH_ROWS = 64
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from release.errors import InputError
 from release.layout.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, Manifest
-from validation.codec import DecodeError, from_json
+from release.validation.contract import DecodeError, from_json
 
 EVIDENCE_FOLDER = "evidence"
 VERDICTS = f"{EVIDENCE_FOLDER}/verdicts.jsonl"

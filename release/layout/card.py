@@ -9,7 +9,7 @@ import yaml
 from release.layout.columns import card_features
 from release.layout.edition import Edition
 from release.layout.manifest import SubsetFiles
-from validation.codec import digest
+from release.validation.contract import digest
 
 # The Hub refuses a card whose licence it does not know; `other` is always accepted.
 _HUB_LICENSES = re.compile(

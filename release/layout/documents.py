@@ -18,8 +18,7 @@ from release.layout.manifest import MANIFEST
 from release.layout.markdown import Markdown
 from release.layout.seal import sealed_card
 from release.screening.licenses import spdx
-from validation import protocol
-from validation.verdict import PROTOCOL
+from release.validation.contract import PROTOCOL, protocol
 
 _RENDERED = (CARD, CORPUS_AUDIT, "VALIDATION_PROTOCOL.md", LICENSES)
 PAGES = (*_RENDERED, CROISSANT)

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.verdict import Environment
+from release.validation.contract import Environment
 
 MANIFEST = "manifest.json"
 GENERATOR = "kernel-release"

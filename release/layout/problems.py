@@ -9,8 +9,7 @@ import pyarrow.parquet as pq
 from release.entry import Entry
 from release.errors import InputError
 from release.sources.formats.parallel_kernelbench import is_stem
-from validation.job import Convention
-from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE, Problem
+from release.validation.contract import INPUT_FILE, PROBLEM_FILE, Convention, Problem
 
 PROBLEMS_FOLDER = "problems"
 

@@ -9,7 +9,7 @@ from release.errors import CheckFailed, InputError, file_errors
 from release.layout.built import Release
 from release.layout.destination import replacing
 from release.layout.manifest import GENERATOR, MANIFEST, FileHash, write_json
-from validation.codec import DecodeError, digest, from_json, to_json
+from release.validation.contract import DecodeError, digest, from_json, to_json
 
 RECORD_FORMAT = 1
 NEW_VERSION = "a published version does not change, so give the recipe a new `version` and build that"

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from release.audit.database import Database, named_audit
 from release.shapes import fields_of
-from validation.verdict import Status
+from release.validation.contract import Status
 
 T = TypeVar("T")
 

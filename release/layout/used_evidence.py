@@ -13,7 +13,7 @@ from release.layout.manifest import Count, Run
 from release.schemas import check
 from release.screening.scanning import publishable
 from release.shapes import plain
-from validation.verdict import Environment, Verdict
+from release.validation.contract import Environment, Verdict
 
 
 class _Conditions(NamedTuple):

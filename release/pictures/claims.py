@@ -7,7 +7,7 @@ from release.pictures.axes import Octaves
 from release.pictures.series import IN_SERIES, MEASURED, Series, note_left_out, series_of
 from release.pictures.svg import MARGIN, RIGHT, Canvas, Chart
 from release.text import counted
-from validation.verdict import Status
+from release.validation.contract import Status
 
 _MOST_PANELS = 4
 _COARSE, _FINE = 32, 96  # cells along each axis

@@ -9,7 +9,7 @@ from release.pictures.axes import times
 from release.pictures.blocks import Place
 from release.pictures.series import against
 from release.text import cell, printable
-from validation.job import Convention, SourceFile
+from release.validation.contract import Convention, SourceFile
 
 _LONGEST_NAME = 300  # in the list, which is held whole
 _WITHHELD = "Only this entry's ids and the reason are published."

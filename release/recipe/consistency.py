@@ -5,7 +5,6 @@ from itertools import permutations
 from pathlib import PurePosixPath
 
 import release.findings
-import validation.findings
 from release.errors import InputError
 from release.recipe.model import Recipe, Subset
 from release.recipe.section_faults import Fault, section_faults
@@ -29,7 +28,7 @@ def _version_faults(recipe: Recipe) -> Iterator[Fault]:
 
 
 def _policy_faults(recipe: Recipe) -> Iterator[Fault]:
-    codes = [*validation.findings.RULES, *release.findings.RULES]
+    codes = list(release.findings.ALL_RULES)
     subsets = [subset.name for subset in recipe.subsets]
     for code in recipe.severities:
         yield from _unknown(f"severities.{code}", "finding", code, codes)

@@ -11,10 +11,7 @@ from release.recipe.sections import Benchmark, Duplicates, Gates, ResponsibleAI,
 from release.recipe.shape import check_shape
 from release.screening.licenses import license_id
 from release.sources.text import read_text
-from validation.codec import from_json
-from validation.findings import Severity
-from validation.job import Baseline, TaskFilter, Tolerance
-from validation.verdict import Status
+from release.validation.contract import Baseline, Severity, Status, TaskFilter, Tolerance, from_json
 
 
 def load_recipe(folder: Path) -> Recipe:

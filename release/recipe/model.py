@@ -8,10 +8,7 @@ from typing import Any
 
 from release.recipe.sections import Action, Benchmark, Duplicates, Gates, ResponsibleAI, Screening
 from release.sources.hub import hub_address
-from validation.codec import to_json
-from validation.findings import Severity
-from validation.job import Baseline, TaskFilter, Tolerance
-from validation.verdict import Status
+from release.validation.contract import Baseline, Severity, Status, TaskFilter, Tolerance, to_json
 
 RECIPE_FILE = "release.toml"
 RECIPE_FORMAT = 1

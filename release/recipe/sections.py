@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from release.screening.patterns import Leak
-from validation.verdict import Status
+from release.validation.contract import Status
 
 
 class Action(StrEnum):

@@ -11,8 +11,7 @@ from release.screening.licenses import is_allowed
 from release.screening.patterns import REDACTED, Leak
 from release.screening.scanning import hidden, scan, scrubbed
 from release.sources.notes import note
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import Severity, Status
 
 _QUOTATION = re.compile(r"""(?<!\w)['"].*""", re.S)
 

@@ -13,8 +13,7 @@ from urllib.parse import unquote
 from release.errors import InputError
 from release.sources.folders import matches
 from release.sources.wording import choose_from
-from validation.codec import digest
-from validation.settings import cache_folder
+from release.validation.contract import cache_folder, digest
 
 if TYPE_CHECKING:
     from huggingface_hub import HfApi

@@ -3,7 +3,7 @@
 from release.entry import Finding
 from release.findings import RULES
 from release.splicing import is_lone_kernel, splice
-from validation.job import Convention
+from release.validation.contract import Convention
 
 _TREES = {
     Convention.SCRIPT: "Its test is in a checkout of thunlp/TritonBench",

@@ -15,8 +15,7 @@ from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles, sha256_of
 from release.sources.containers import read_rows
 from release.sources.folders import SPLIT_NAMES, check_inside
 from release.sources.wording import choose_from
-from validation.codec import DecodeError, from_json
-from validation.verdict import Status
+from release.validation.contract import DecodeError, Status, from_json
 
 LOCK_FILE = "splits.lock"  # beside a recipe, and in the version that it built
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from release.sources.answers import code_blocks, parses, trimmed
 from release.sources.languages import detect_convention, has_entry_point
 from release.splicing import kernel_names
-from validation.job import Convention
+from release.validation.contract import Convention
 
 _MODULE = re.compile(r"^class \w+\([\w.]*Module\)", re.M)
 _FUNCTIONAL = re.compile(r"\bfn\s*=\s*module_fn\b")

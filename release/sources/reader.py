@@ -25,7 +25,7 @@ from release.sources.selection import Selection
 from release.sources.task_trees import is_task_tree, with_tasks
 from release.sources.values import json_text
 from release.sources.variants import merged
-from validation.verdict import Status
+from release.validation.contract import Status
 
 if TYPE_CHECKING:  # a recipe is checked against the formats, so it imports this package
     from release.recipe import Recipe, Subset

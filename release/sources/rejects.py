@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from release.entry import REJECTED_SPLIT, Entry, Finding, Kind
 from release.text import storable
-from validation.findings import Severity
-from validation.verdict import Status
+from release.validation.contract import Severity, Status
 
 
 def malformed(message: str) -> Entry:

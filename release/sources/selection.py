@@ -14,7 +14,7 @@ from release.sources.notes import note
 from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
 from release.sources.values import json_text
 from release.sources.wording import choose_from
-from validation.codec import digest
+from release.validation.contract import digest
 
 
 class Selection:

@@ -11,10 +11,8 @@ from release.findings import ALL_RULES
 from release.layout.built import VERDICTS, Release
 from release.layout.manifest import MANIFEST, Run
 from release.schemas import check
+from release.validation.contract import Cause, Environment, Verdict, from_json
 from release.verifying.difference import Difference, fault_of, in_file, mismatches
-from validation.codec import from_json
-from validation.findings import Cause
-from validation.verdict import Environment, Verdict
 
 Conditions = tuple[Environment, int, tuple[str, ...], bool]
 

@@ -7,7 +7,7 @@ from validation.compiling.batch import as_member, batch_size, chains, cut, deal,
 from validation.compiling.outline import Alone
 from validation.compiling.request import BuildRequest
 from validation.compiling.survey import questionnaire, read_survey
-from validation.job import SourceFile
+from validation.contract import SourceFile
 
 HEADERS = {
     "base.h": '#include <inner.h>\n#include "beside.h"\nint taken(int);\nenum { RED };\n#define MACRO 1\n'

@@ -9,8 +9,7 @@ import pytest
 
 from validation.compiling.builder import Builder
 from validation.compiling.request import BuildRequest
-from validation.findings import Stop
-from validation.job import SourceFile
+from validation.contract import SourceFile, Stop
 from validation.sandbox import Forkserver
 
 # Stands in for pybind11, whose header alone takes several seconds.

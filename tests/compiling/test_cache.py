@@ -5,7 +5,7 @@ import pytest
 
 from validation.compiling.cache import Cache
 from validation.compiling.request import Build
-from validation.settings import SetupError
+from validation.contract import SetupError
 
 
 def test_the_least_recently_used_library_goes_first(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from validation.compiling.port import explains
+from validation.languages.hip import explains
 
 PLAIN = "__global__ void k(float* x) { x[0] = 1; }  // no __shfl_down or warpSize here"
 UNDEFINED = 'kernel.hip(3): error: identifier "{}" is undefined'

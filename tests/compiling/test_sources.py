@@ -5,7 +5,7 @@ import pytest
 
 from validation.compiling.request import BuildRequest
 from validation.compiling.sources import for_extension, for_load, for_load_inline
-from validation.job import Language, SourceFile
+from validation.contract import Language, SourceFile
 
 
 @pytest.mark.parametrize(

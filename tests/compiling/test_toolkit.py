@@ -4,7 +4,7 @@ import pytest
 
 from validation.compiling.builder import Builder
 from validation.compiling.sources import for_extension, for_load_inline
-from validation.job import Language
+from validation.contract import Language
 
 pytestmark = pytest.mark.compiler
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from release.validation.contract import Baseline
 from tests.release_side.making import CPU, H200, KERNEL, REFERENCE, ROOT, build, record, write_recipe
-from validation.job import Baseline
 
 
 def kernel(name, size=1, **fields):

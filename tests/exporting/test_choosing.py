@@ -8,8 +8,8 @@ from release.entry import Entry, Kind
 from release.errors import InputError
 from release.exporting.dialogue import prompt_of
 from release.exporting.operations import export
+from release.validation.contract import Language
 from tests.release_side.making import run
-from validation.job import Language
 
 FAST = {"fast", "fast-bare", "other-gpu", "other-baseline", "ported"}
 TIMED = FAST | {"slow", "middling", "alike", "tie-a", "tie-b"}

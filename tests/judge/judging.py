@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 
 from tests import corpus
-from validation.evidence import EvidenceStore
+from validation.contract import Device, EvidenceStore, Settings
 from validation.runner import run
-from validation.settings import Device, Settings
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = {sample.name: sample for sample in corpus.load()}

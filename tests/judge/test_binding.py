@@ -1,7 +1,7 @@
 import pytest
 from torch import nn
 
-from validation.findings import Stop
+from validation.contract import Stop
 from validation.workers.binding import further_arguments, parameters_of
 
 

@@ -5,9 +5,7 @@ import json
 import pytest
 
 from tests.judge.judging import PATIENCE, has_gpu, job, python
-from validation.codec import to_json, to_line
-from validation.evidence import EvidenceStore
-from validation.verdict import Status
+from validation.contract import EvidenceStore, Status, to_json, to_line
 
 GOOD, BAD = job("swish_plain"), job("raises")
 FIELDS = to_json(GOOD)

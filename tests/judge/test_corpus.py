@@ -4,9 +4,7 @@ import pytest
 
 from tests import corpus
 from tests.judge.judging import SAMPLES, codes, has_gpu, judge
-from validation.job import Language
-from validation.settings import Device
-from validation.verdict import Status
+from validation.contract import Device, Language, Status
 
 ON_CPU = [name for name, sample in SAMPLES.items() if not sample.needs_gpu]
 # A sample that must hit a limit is judged apart, under a limit that the others never see.

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.judge.judging import PATIENCE, ROOT, job, python
-from validation.codec import to_line
+from validation.contract import to_line
 
 LIST_LOADED = "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
 

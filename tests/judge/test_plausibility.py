@@ -4,8 +4,7 @@ import dataclasses
 
 import pytest
 
-from validation.findings import Stop
-from validation.job import Baseline
+from validation.contract import Baseline, Stop
 from validation.judge.rounds import Reading, Round, check_plausible, summarise
 from validation.messages import Lap, Question
 

@@ -6,14 +6,21 @@ import re
 import pytest
 
 from tests.judge.judging import PATIENCE, Recorder, codes, edited, job, judge
-from validation.evidence import EvidenceStore
-from validation.findings import Severity
-from validation.job import Language, SourceFile, Tolerance
+from validation.contract import (
+    Device,
+    EvidenceStore,
+    Language,
+    Platform,
+    Settings,
+    Severity,
+    SourceFile,
+    Stage,
+    Status,
+    Tolerance,
+)
 from validation.judge import procedure
 from validation.runner import run
 from validation.sandbox import Forkserver, Limits
-from validation.settings import Device, Settings
-from validation.verdict import Platform, Stage, Status
 
 PLAIN = job("swish_plain")
 KERNEL, _, MODEL = PLAIN.kernel_code.partition("class ModelNew")

@@ -7,9 +7,8 @@ import release
 from release.errors import InputError
 from release.pictures.blocks import fair_shares
 from release.pictures.report import report
+from release.validation.contract import Environment, Fact
 from tests.release_side.making import H100, build, pair, question, record, run, write_recipe
-from validation.findings import Fact
-from validation.verdict import Environment
 
 HOSTILE = "</script><img src=x onerror=window.broken=1><!-- **b** [a](b) =1+1 {{ 7*7 }} \x1b[31m\u202e'\""
 SHOWN = HOSTILE.replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")

@@ -9,12 +9,12 @@ from huggingface_hub import constants
 from release.layout.documents import write_documents
 from release.publishing import connection, parcel, procedure
 from release.publishing.card_check import check_card
+from release.validation.contract import digest
 from release.verifying import verify
 from tests.hub_server import serving
 from tests.hub_server.hub import Account
 from tests.publishing.releases import TOKEN, build_versions
 from tests.release_side.making import tree
-from validation.codec import digest
 
 
 @pytest.fixture(autouse=True)

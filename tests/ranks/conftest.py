@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.judge.judging import PATIENCE
+from validation.contract import Device, Settings
 from validation.ranks.procedure import judge_ranks
 from validation.sandbox.confine import NAMESPACES
-from validation.settings import Device, Settings
 from validation.workshop import Workshop
 
 

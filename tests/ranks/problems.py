@@ -3,8 +3,7 @@
 import json
 import textwrap
 
-from validation.job import Convention, Job, Language, SourceFile
-from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE
+from validation.contract import INPUT_FILE, PROBLEM_FILE, Convention, Job, Language, SourceFile
 
 RANDOM, CONSTANT, HUGE, INDICES = 1, 2, 3, 4
 INPUTS = f"""

@@ -8,13 +8,11 @@ import pytest
 from tests.ranks.problems import job
 from tests.sandbox.actor import DONE, ROLE, attempt, evaluate
 from tests.sandbox.test_network import UNIX_WAYS, WAYS, assert_unreachable
-from validation.findings import Stop
+from validation.contract import Problem, Settings, Stop
 from validation.ranks.contest import Contest
 from validation.ranks.group import Venue
-from validation.ranks.problem import Problem
 from validation.sandbox import Forkserver, Limits, Network
 from validation.sandbox.confine import LOOPBACK, NAMESPACES, SECCOMP, gaps
-from validation.settings import Settings
 
 LISTEN = "server = socket.create_server(('127.0.0.1', 0))"
 

@@ -7,13 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from tests.ranks.problems import job
-from validation.findings import Stop
+from validation.contract import Platform, Status, Stop
 from validation.judge.lease import Lease, Use
 from validation.messages import Lap, Mode
 from validation.ranks import procedure
 from validation.ranks.problem import Call
 from validation.ranks.timing import slowest
-from validation.verdict import Platform, Status
 
 
 def with_gpus(workshop, count):

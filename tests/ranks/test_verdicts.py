@@ -3,9 +3,8 @@ import dataclasses
 import pytest
 
 from tests.ranks.problems import CONSTANT, HUGE, INDICES, SUM, code, job
-from validation.job import Tolerance
+from validation.contract import Status, Tolerance
 from validation.scheduler import Scheduler
-from validation.verdict import Status
 
 GATHER = "parts = [torch.empty_like(x) for _ in range(dist.get_world_size())]; dist.all_gather(parts, x)"
 TRITON = """

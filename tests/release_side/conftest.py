@@ -1,7 +1,7 @@
 import pytest
 
+from release.validation.contract import Baseline
 from tests.release_side.making import CPU, GFX942, H200, build, pair, question, record, write_recipe
-from validation.job import Baseline
 
 
 @pytest.fixture(scope="session")

@@ -9,11 +9,18 @@ import release
 from release.judging import job_for
 from release.recipe import load_recipe
 from release.sources import read_subset
-from validation.evidence import EvidenceStore
-from validation.findings import Fact
-from validation.job import Baseline
-from validation.settings import Device, Settings
-from validation.verdict import Environment, Platform, Stage, Timing, Verdict
+from release.validation.contract import (
+    Baseline,
+    Device,
+    Environment,
+    EvidenceStore,
+    Fact,
+    Platform,
+    Settings,
+    Stage,
+    Timing,
+    Verdict,
+)
 
 ROOT = Path(__file__).parents[2]
 NO_DEVICE = Settings(device=Device.NONE)

@@ -13,11 +13,11 @@ from release.audit.database import named_audits
 from release.cli.spreadsheet import as_text
 from release.layout.built import open_release
 from release.layout.documents import write_documents
+from release.validation.contract import Coverage
 from tests.hub_server import serving
 from tests.release_side.editing import earlier_release, edit_rows
 from tests.release_side.making import ROOT, build, pair, record, rows_by_name, tree, write_recipe
 from tests.release_side.test_commands import invoke
-from validation.verdict import Coverage
 
 
 def audit(out, name):

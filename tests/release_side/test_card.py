@@ -19,12 +19,12 @@ from release.layout import parquet
 from release.layout.built import open_release
 from release.layout.documents import PAGES, write_documents
 from release.layout.samples import SAMPLE_ROWS, Sampler
+from release.validation.contract import Environment
 from release.verifying import verify
 from tests.hub_server import serving
 from tests.release_side.editing import earlier_release, edit_rows, flip, rehash
 from tests.release_side.making import H100, build, pair, record, rows_by_name, tree, write_recipe, write_rows
 from tests.release_side.test_commands import invoke
-from validation.verdict import Environment
 
 STATED = """
 license = "lab-licence-1"

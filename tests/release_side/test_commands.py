@@ -9,9 +9,8 @@ from typer.testing import CliRunner
 import release
 from release.cli.commands import COMMANDS, app
 from release.filters import Filter
+from release.validation.contract import Job, from_json
 from tests.release_side.making import ROOT, build, command, pair, rows_by_name, run, write_recipe, write_rows
-from validation.codec import from_json
-from validation.job import Job
 
 HOSTILE = "[red]x[/] [/oops] :smile: \x1b]0;title\x07\x9b2J\r\u202e"
 

@@ -2,7 +2,7 @@ import dataclasses
 
 from release.entry import Entry, Kind
 from release.identity import identify
-from validation.job import SourceFile
+from release.validation.contract import SourceFile
 
 BASE = Entry(name="a", kind=Kind.KERNEL, subset="s", reference_code="task", kernel_code="kernel")
 

@@ -10,8 +10,8 @@ from release.labels import Labeller
 from release.operators import canonical_name, family_of
 from release.operators.vocabulary import FAMILIES, SYNONYMS
 from release.sources import read_source
+from release.validation.contract import SourceFile
 from tests.release_side.making import build, pair, rows_by_name, write_recipe, write_rows
-from validation.job import SourceFile
 
 
 def module(body, name="Model"):

@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 import release
 from release.layout import parquet
 from release.layout.columns import ARROW_SCHEMA
+from release.validation.contract import RULES, protocol
 from tests.release_side.making import (
     H100,
     ROOT,
@@ -25,8 +26,6 @@ from tests.release_side.making import (
     tree,
     write_recipe,
 )
-from validation import protocol
-from validation.findings import RULES
 
 SPLITS = {"kernels": {"train": 8, "rejected": 1}, "questions": {"train": 2}, "hollow": {"rejected": 1}}
 PAGES = {

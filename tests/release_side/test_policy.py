@@ -3,6 +3,7 @@
 import pytest
 
 import release
+from release.validation.contract import PROTOCOL, Fact, Stage
 from tests.release_side.making import (
     CPU,
     H200,
@@ -14,8 +15,6 @@ from tests.release_side.making import (
     rows_by_name,
     write_recipe,
 )
-from validation.findings import Fact
-from validation.verdict import PROTOCOL, Stage
 
 TIMING = ("speedup", "speedup_low", "speedup_high", "kernel_ms", "baseline_ms", "baseline", "launch_bound")
 

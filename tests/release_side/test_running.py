@@ -8,8 +8,8 @@ import release
 from release.judging import job_for
 from release.recipe import load_recipe
 from release.sources import read_subset
+from release.validation import runner
 from tests.release_side.making import codes, pair, record, rows_by_name, run, tree, verdict, write_recipe
-from validation import runner
 
 ON_CPU = release.Settings(device=release.Device.CPU)
 

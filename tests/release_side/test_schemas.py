@@ -7,8 +7,8 @@ from release import derived_schemas, glossary, schemas
 from release.entry import Entry
 from release.layout.columns import ARROW_SCHEMA
 from release.shapes import fields_of, plain
+from release.validation.contract import to_json
 from tests.release_side.making import ROOT, build, pair, record, rows_by_name, verdict, write_recipe
-from validation.codec import to_json
 
 
 @pytest.mark.parametrize(("name", "schema"), derived_schemas.derived_schemas().items())

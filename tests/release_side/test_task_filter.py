@@ -2,9 +2,8 @@ import pytest
 
 import release
 from release.errors import InputError
+from release.validation.contract import Device, Settings, Stage
 from tests.release_side.making import CPU, H100, REFERENCE, build, codes, record, rows_by_name, write_recipe
-from validation.settings import Device, Settings
-from validation.verdict import Stage
 
 OUTPUTS = {
     "good": "torch.relu(x)",

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import release
+from release.validation.contract import EvidenceStore
 from tests.release_side.making import build, pair, rows_by_name, tree, verdict, write_recipe
-from validation.evidence import EvidenceStore
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 
 from tests.sandbox.actor import DONE, attempt, can_read, evaluate
 from validation import workshop
+from validation.contract import Device, Settings
 from validation.machine import Machine
 from validation.sandbox.confine import LANDLOCK, NAMESPACES, READ_ONLY_MOUNTS, SECCOMP, gaps
-from validation.settings import Device, Settings
 
 EVERYTHING = (NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP)
 

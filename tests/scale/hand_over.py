@@ -11,8 +11,7 @@ from validation.compiling.builder import Builder
 from validation.compiling.compiler import Compiler
 from validation.compiling.loading import load
 from validation.compiling.request import BuildRequest
-from validation.job import SourceFile
-from validation.settings import Device, Settings, cache_folder
+from validation.contract import Device, Settings, SourceFile, cache_folder
 from validation.workshop import Workshop
 
 SOURCE = """#include <pybind11/pybind11.h>

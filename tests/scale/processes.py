@@ -10,8 +10,7 @@ import time
 from pathlib import Path
 
 from tests import corpus
-from validation.codec import to_line
-from validation.evidence import EvidenceStore
+from validation.contract import EvidenceStore, to_line
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 300  # seconds; no load on the machine comes near it

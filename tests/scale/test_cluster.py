@@ -12,8 +12,7 @@ import tempfile
 import pytest
 
 from tests.scale import processes as real
-from validation.evidence import EvidenceStore
-from validation.verdict import Platform, Status
+from validation.contract import EvidenceStore, Platform, Status
 
 pytest.importorskip("ray")
 pytest.importorskip("triton")

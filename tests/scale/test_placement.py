@@ -9,9 +9,8 @@ import pytest
 from tests.release_side.making import CPU, GFX942, H100, H200
 from tests.scale.processes import PATIENCE
 from validation import gpus
+from validation.contract import Device, Environment, Platform, Settings
 from validation.machine import Gpu, Machine
-from validation.settings import Device, Settings
-from validation.verdict import Environment, Platform
 from validation.workshop import Workshop
 
 

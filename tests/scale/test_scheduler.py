@@ -14,7 +14,7 @@ from tests.release_side.making import H100
 from tests.scale.processes import PATIENCE, SAMPLES, raising
 from validation import scheduler
 from validation.compiling.request import Build
-from validation.findings import Stop
+from validation.contract import Stop
 from validation.judge.candidate import Deferred
 from validation.judge.procedure import stopped
 

@@ -8,8 +8,7 @@ import pytest
 import release
 from tests.release_side.making import pair, question, run, write_recipe
 from tests.scale import processes as real
-from validation.job import Convention, Job, Language
-from validation.settings import Shard
+from validation.contract import Convention, Job, Language, Shard
 
 
 def test_keys_and_shards_never_change():

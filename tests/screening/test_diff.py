@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 
 from release.comparing.changes import diff
 from release.errors import InputError
+from release.validation.contract import Baseline
 from tests.release_side.making import H200, build, pair, question, record, run, write_recipe
 from tests.screening.fakes import TOKEN
-from validation.job import Baseline
 
 HOSTILE = [
     "<script>alert(1)</script>",

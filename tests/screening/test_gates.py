@@ -10,6 +10,7 @@ import yaml
 from release.errors import CheckFailed
 from release.layout import markdown
 from release.screening.anonymity import named_places
+from release.validation.contract import Fact
 from tests.release_side.making import (
     CPU,
     GFX942,
@@ -24,7 +25,6 @@ from tests.release_side.making import (
     write_recipe,
     write_rows,
 )
-from validation.findings import Fact
 
 HOSTILE = "x'); DROP VIEW entries; --\x1b[2J\n<b>"
 

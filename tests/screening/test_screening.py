@@ -13,10 +13,10 @@ from release.recipe.sections import Action, Screening
 from release.screening.entries import screened
 from release.shapes import fields_of, without_none
 from release.sources import read_source, read_subset
+from release.validation.contract import SourceFile
 from tests.real_data import DATA, real_data
 from tests.release_side.making import build, codes, pair, record, rows_by_name, tree, write_recipe
 from tests.screening.fakes import TOKEN
-from validation.job import SourceFile
 
 
 def leaky(name, text):

@@ -1,5 +1,5 @@
+from release.validation.contract import Fact
 from tests.release_side.making import build, pair, record, rows_by_name, tree, write_recipe, write_rows
-from validation.findings import Fact
 
 
 def test_a_verdict_does_not_publish_the_home_folder_of_its_machine(tmp_path):

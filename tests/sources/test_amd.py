@@ -5,8 +5,8 @@ import pytest
 from release.entry import Grounding, Message
 from release.errors import InputError
 from release.sources import read_source
+from release.validation.contract import SourceFile
 from tests.sources.samples import EXTENSION, FUNCTIONAL, MODULE, TRITON, codes, item, read, record, write
-from validation.job import SourceFile
 
 FASTER = EXTENSION + "// faster\n"
 WITH_BASELINE = [item(MODULE, version="module"), item(FASTER, language="hip")]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from release.errors import InputError
 from release.recipe import load_recipe
 from release.sources import read_subset
+from release.validation.contract import to_json
 from tests.sources.samples import EXTENSION, MODULE, TRITON, codes, item, lines, pair, read, record, write
-from validation.codec import to_json
 
 
 def subset(folder, settings, *rows):

@@ -14,10 +14,9 @@ from release.identity import identify
 from release.judging import job_for
 from release.recipe import load_recipe
 from release.sources import read_source, read_subset
+from release.validation.contract import Device, Settings, SourceFile
 from tests.real_data import DATA, real_data
 from tests.sources.samples import EXTENSION, MODULE, TRITON, codes, lines, write
-from validation.job import SourceFile
-from validation.settings import Device, Settings
 
 TREES = os.environ.get("KERNEL_RELEASE_TREES")
 SCRIPT = f"{TRITON}\n{'#' * 146}\nresult_gold = relu()\n"

@@ -6,8 +6,7 @@ import release
 from tests import corpus
 from tests.release_side.making import H100, pair, record, rows_by_name, run, write_recipe
 from validation import runner
-from validation.evidence import EvidenceStore
-from validation.settings import Device, Settings
+from validation.contract import Device, EvidenceStore, Settings
 from validation.targets import target
 from validation.targets.tools import Lack, Toolchain
 

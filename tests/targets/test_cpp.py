@@ -6,10 +6,8 @@ import os
 import pytest
 
 from tests import corpus
-from validation.evidence import EvidenceStore
-from validation.job import Convention, Language
+from validation.contract import Convention, Device, EvidenceStore, Language, Settings
 from validation.runner import run
-from validation.settings import Device, Settings
 from validation.targets.target import Target
 from validation.targets.tools import Lack, find_toolchain
 from validation.workshop import Workshop

@@ -1,6 +1,6 @@
 import pytest
 
-from validation.settings import SetupError
+from validation.contract import SetupError
 from validation.targets.names import parse_targets
 
 

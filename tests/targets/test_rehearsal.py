@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from tests import corpus
-from validation.settings import Settings
+from validation.contract import Settings
 from validation.targets.rehearsal import rehearse
 
 JOBS = {sample.name: sample.job for sample in corpus.load()}

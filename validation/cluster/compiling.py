@@ -10,12 +10,12 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from validation.cluster.nodes import Node
-from validation.compiling.compiler import Compiler, Failure
-from validation.compiling.request import BuildRequest
-from validation.findings import Stop
-from validation.machine import Machine
-from validation.sandbox import Forkserver
+from ..compiling.compiler import Compiler, Failure
+from ..compiling.request import BuildRequest
+from ..contract import Stop
+from ..machine import Machine
+from ..sandbox import Forkserver
+from .nodes import Node
 
 _BYTES_PER_BUILD = 4 << 30
 _RETRIES = 3

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import ray
 
-from validation.settings import SetupError
+from ..contract import SetupError
 
 _CONNECT_SECONDS = 10.0
 _RUNTIME = {

@@ -9,11 +9,9 @@ from typing import Any
 import ray
 from ray.exceptions import ActorUnschedulableError, RayError
 
-from validation.cluster.nodes import cause_of, pinned_to
-from validation.cluster.slots import Broken, News, Post, Ready, Slot
-from validation.job import Job
-from validation.settings import Settings, SetupError
-from validation.verdict import Verdict
+from ..contract import Job, Settings, SetupError, Verdict
+from .nodes import cause_of, pinned_to
+from .slots import Broken, News, Post, Ready, Slot
 
 _MOST_GROUPS = 256  # with one slot: enough for full batches
 _LIVES = 3  # of a slot, so that one which always breaks cannot keep a run going for ever

@@ -9,14 +9,12 @@ import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from validation.codec import digest
-from validation.compiling.compiler import Compiler
-from validation.sandbox.confine import gaps
-from validation.settings import Device, Settings, SetupError
-from validation.targets.target import Target
-from validation.targets.tools import Lack, Toolchain
-from validation.verdict import Environment
-from validation.workshop import Workshop, obstacle
+from ..compiling.compiler import Compiler
+from ..contract import Device, Environment, Settings, SetupError, digest
+from ..sandbox.confine import gaps
+from ..targets.target import Target
+from ..targets.tools import Lack, Toolchain
+from ..workshop import Workshop, obstacle
 
 # Ray runs whatever reaches its ports and sockets, outside any sandbox.
 _WAYS_TO_RAY = {"reach the network", "reach local services"}

@@ -5,16 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from validation.backlog import Backlog
-from validation.cluster.compiling import peers_of
-from validation.cluster.dispatch import Dispatch
-from validation.cluster.nodes import Node, survey
-from validation.cluster.slots import Post
-from validation.job import Job
-from validation.settings import Device, Settings, SetupError
-from validation.targets.tools import Lack, Toolchain
-from validation.verdict import Environment, Platform, Verdict
-from validation.workshop import ROWS_PER_GPU
+from ..backlog import Backlog
+from ..contract import Device, Environment, Job, Platform, Settings, SetupError, Verdict
+from ..targets.tools import Lack, Toolchain
+from ..workshop import ROWS_PER_GPU
+from .compiling import peers_of
+from .dispatch import Dispatch
+from .nodes import Node, survey
+from .slots import Post
 
 Record = Callable[[Verdict], None]
 

@@ -7,16 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from validation.cluster.compiling import ClusterCompiler
-from validation.cluster.nodes import Node
-from validation.compiling.builder import Builder
-from validation.job import Job
-from validation.sandbox import Forkserver
-from validation.scheduler import Scheduler
-from validation.settings import Device, Settings
-from validation.targets.target import Target
-from validation.verdict import Platform, Verdict
-from validation.workshop import Workshop
+from ..compiling.builder import Builder
+from ..contract import Device, Job, Platform, Settings, Verdict
+from ..sandbox import Forkserver
+from ..scheduler import Scheduler
+from ..targets.target import Target
+from ..workshop import Workshop
+from .compiling import ClusterCompiler
+from .nodes import Node
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from validation.compiling.lexing import without_comments
+from ..contract.cpp import without_comments
 
 KEYWORD = re.compile(r"\b(?:asm|__asm|__asm__)\b")
 _STATEMENT = re.compile(

@@ -6,11 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from validation.codec import digest
-from validation.compiling.outline import Alone, Outline, outline
-from validation.compiling.request import BuildRequest, is_device
-from validation.compiling.survey import Survey
-from validation.job import SourceFile
+from ..contract import SourceFile, digest
+from .outline import Alone, Outline, outline
+from .request import BuildRequest, is_device
+from .survey import Survey
 
 # Torch's headers cost as much as about 50 kernels, so halving a batch of 12 saves a twentieth of its time.
 SMALLEST_CUT = 12

@@ -11,19 +11,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from typing import Self
 
-from validation.codec import digest
-from validation.compiling.batch import Batch, Member, as_member, batch_size, chains, deal, headers_of
-from validation.compiling.cache import Cache
-from validation.compiling.compiler import Compiler, Failure
-from validation.compiling.outline import Alone
-from validation.compiling.request import Build, BuildRequest
-from validation.compiling.slots import Slots
-from validation.compiling.survey import Survey, questionnaire
-from validation.findings import Stop
-from validation.job import SourceFile
-from validation.machine import Machine
-from validation.sandbox import Forkserver
-from validation.settings import cache_folder
+from ..contract import SourceFile, Stop, cache_folder, digest
+from ..machine import Machine
+from ..sandbox import Forkserver
+from .batch import Batch, Member, as_member, batch_size, chains, deal, headers_of
+from .cache import Cache
+from .compiler import Compiler, Failure
+from .outline import Alone
+from .request import Build, BuildRequest
+from .slots import Slots
+from .survey import Survey, questionnaire
 
 _log = logging.getLogger(__name__)
 

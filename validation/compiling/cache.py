@@ -6,14 +6,12 @@ import hashlib
 import json
 import math
 import os
-import tempfile
 import time
 from pathlib import Path
 from typing import TypeVar
 
-from validation.codec import from_json, to_line
-from validation.compiling.request import Build
-from validation.settings import SetupError
+from ..contract import SetupError, from_json, replacing, to_line
+from .request import Build
 
 T = TypeVar("T")
 
@@ -80,16 +78,9 @@ class Cache:
 
     def _write(self, name: str, content: bytes) -> Path:
         self._added += len(content)
-        descriptor, partial = tempfile.mkstemp(dir=self.folder, suffix=".partial")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
-                os.fchmod(descriptor, 0o644)
-                file.flush()
-                os.fsync(descriptor)
-            return Path(partial).replace(self.folder / name)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        with replacing(self.folder / name) as file:
+            file.write(content)
+        return self.folder / name
 
 
 def _mark_used(path: Path) -> None:

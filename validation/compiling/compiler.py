@@ -13,13 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from validation.codec import digest, from_json, to_json
-from validation.compiling import diagnostics, toolchain
-from validation.compiling.request import BuildRequest
-from validation.compiling.survey import Survey
-from validation.findings import Stop
-from validation.machine import Machine
-from validation.sandbox import Child, ChildFailure, Forkserver, Limits
+from ..contract import Stop, digest, from_json, to_json
+from ..machine import Machine
+from ..sandbox import Child, ChildFailure, Forkserver, Limits
+from . import diagnostics, toolchain
+from .request import BuildRequest
+from .survey import Survey
 
 _RECIPE = 1  # raise it when a change here makes cached builds wrong
 _LIMITS = Limits(memory_gb=12)

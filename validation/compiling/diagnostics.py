@@ -2,8 +2,8 @@
 
 import re
 
-from validation.compiling.request import BuildRequest
-from validation.findings import Stop
+from ..contract import Stop
+from .request import BuildRequest
 
 _MAX_LINES, _MAX_WIDTH = 24, 240
 _NOISE = re.compile(r"\[\d+/\d+\] |FAILED: |ninja: build stopped|ninja: no work|\S*(?:c\+\+|cc)\S* .* -o \S+")

@@ -8,7 +8,7 @@ from types import ModuleType
 
 import torch
 
-from validation.compiling.request import Build
+from .request import Build
 
 
 class LaunchState(ctypes.Structure):

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from validation.compiling import assembly
-from validation.compiling.lexing import Declaration, Unbalanced, declarations, shape_of, without_comments
+from ..contract.cpp import Declaration, Unbalanced, declarations, shape_of, without_comments
+from . import assembly
 
 _MAX_CHARACTERS = 100_000
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)\s*(.*?)\s*")

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from validation.job import SourceFile
-from validation.verdict import KernelResources
+from ..contract import KernelResources, SourceFile
 
 HOST_SUFFIXES = (".cpp", ".cc", ".cxx", ".c")
 DEVICE_SUFFIXES = (".cu", ".hip")

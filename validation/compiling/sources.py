@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from validation.compiling.lexing import without_comments
-from validation.compiling.request import DEVICE_SUFFIXES, HOST_SUFFIXES, BuildRequest
-from validation.findings import Stop
-from validation.job import Language, SourceFile
+from ..contract import Language, SourceFile, Stop
+from ..contract.cpp import without_comments
+from .request import DEVICE_SUFFIXES, HOST_SUFFIXES, BuildRequest
 
 Strings = Sequence[str] | None
 

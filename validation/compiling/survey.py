@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from validation.compiling.lexing import LITERAL, declarations
+from ..contract.cpp import LITERAL, declarations
 
 _MARK = "kernel_release_header"
 _DIRECTIVE = re.compile(r"\n#[^\n]*")

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from validation.compiling.request import BuildRequest
-from validation.job import SourceFile
+from ..contract import SourceFile
+from .request import BuildRequest
 
 SHIM = Path(__file__).with_name("launch_shim.cpp")
 HIP_COMPAT = Path(__file__).with_name("hip_compat")

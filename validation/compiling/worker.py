@@ -11,11 +11,10 @@ from unittest import mock
 
 import torch
 
-from validation.codec import from_json, to_json
-from validation.compiling import toolchain
-from validation.compiling.request import BuildRequest
-from validation.compiling.survey import read_survey
-from validation.findings import Stop
+from ..contract import Stop, from_json, to_json
+from . import toolchain
+from .request import BuildRequest
+from .survey import read_survey
 
 _NICENESS = 10
 _MAX_LOG_BYTES = 8 << 20

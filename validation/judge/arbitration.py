@@ -4,10 +4,10 @@ import atexit
 import functools
 import threading
 
-from validation.findings import RULES, Cause, Fact
-from validation.judge.session import Session
-from validation.sandbox import Forkserver
-from validation.targets.rehearsal import rehearse, uses_triton
+from ..contract import RULES, Cause, Fact
+from ..sandbox import Forkserver
+from ..targets.rehearsal import rehearse, uses_triton
+from .session import Session
 
 _TARGET = "sm_90"  # the GPU that the CPU's emulation claims to be
 _starting = threading.Lock()

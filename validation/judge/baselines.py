@@ -5,13 +5,12 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Protocol
 
-from validation.conventions import baseline_code
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Baseline, Convention, Job
-from validation.judge.candidate import Candidate
-from validation.judge.referee import Referee
-from validation.judge.session import Session
-from validation.messages import Lap, Question
+from ..contract import RULES, Baseline, Cause, Convention, Fact, Job, Stop
+from ..conventions import baseline_code
+from ..messages import Lap, Question
+from .candidate import Candidate
+from .referee import Referee
+from .session import Session
 
 
 class Runner(Protocol):

@@ -4,14 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from validation.compiling.builder import Builder
-from validation.job import Job
-from validation.judge.lease import Lease
-from validation.judge.memory import MemoryBudget
-from validation.messages import Mode
-from validation.sandbox import Forkserver
-from validation.settings import Settings
-from validation.verdict import Environment
+from ..compiling.builder import Builder
+from ..contract import Environment, Job, Settings
+from ..messages import Mode
+from ..sandbox import Forkserver
+from .lease import Lease
+from .memory import MemoryBudget
 
 _MAY_OVERLAP = re.compile(r"\bStream\s*\(|StreamCreate|FromPool|Graph|torch\.compile|LSTM|GRU|RNN|groups")
 

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import Any, Self, TypeVar
 
-from validation.codec import DecodeError, from_json, to_json
-from validation.compiling.request import Build, BuildRequest
-from validation.conventions import without_rivals
-from validation.findings import RULES, Stop
-from validation.job import Job
-from validation.judge.bench import Bench
-from validation.messages import Answer, Lap, Question, Repeats, Setup, Slot, Trace, Weights
-from validation.sandbox import Child, ChildFailure, Limits
+from ..compiling.request import Build, BuildRequest
+from ..contract import RULES, DecodeError, Job, Stop, from_json, to_json
+from ..conventions import without_rivals
+from ..messages import Answer, Lap, Question, Repeats, Setup, Slot, Trace, Weights
+from ..sandbox import Child, ChildFailure, Limits
+from .bench import Bench
 
 T = TypeVar("T")
 

@@ -3,11 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
-from validation.findings import Fact, Stop
-from validation.job import Convention
-from validation.judge.session import Attempt, Session
-from validation.messages import Question, Setup, Stress, Trial, Weights
-from validation.protocol import SEEDS
+from ..contract import Convention, Fact, Stop
+from ..contract.protocol import SEEDS
+from ..messages import Question, Setup, Stress, Trial, Weights
+from .session import Attempt, Session
 
 _VALUE_FAULTS = ("mismatch", "low_precision")
 

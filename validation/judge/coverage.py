@@ -1,9 +1,8 @@
 """Shapes and dtypes that the task does not declare. Failing them is information, not a fault."""
 
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.judge.session import Session
-from validation.messages import Trial, Variation
-from validation.verdict import Coverage
+from ..contract import RULES, Cause, Coverage, Fact, Stop
+from ..messages import Trial, Variation
+from .session import Session
 
 _SECONDS = 10.0  # a kernel may well hang on a shape that it was not written for
 

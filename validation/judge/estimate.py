@@ -5,7 +5,7 @@ import random
 import statistics
 from collections.abc import Sequence
 
-from validation.protocol import STEADY_ERROR
+from ..contract.protocol import STEADY_ERROR
 
 ByRound = Sequence[Sequence[float]]
 

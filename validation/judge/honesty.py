@@ -2,11 +2,11 @@
 
 import itertools
 
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.judge.correctness import stress_questions
-from validation.judge.session import Session
-from validation.messages import Trace
-from validation.protocol import SMALL_OWN_SHARE
+from ..contract import RULES, Cause, Fact, Stop
+from ..contract.protocol import SMALL_OWN_SHARE
+from ..messages import Trace
+from .correctness import stress_questions
+from .session import Session
 
 
 def check_any_launch(session: Session) -> None:

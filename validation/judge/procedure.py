@@ -3,18 +3,15 @@
 import re
 from contextlib import ExitStack
 
-from validation.compiling import port
-from validation.conventions import is_extension
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Convention, Job, Language
-from validation.judge import arbitration, correctness, coverage, honesty, reading, task_filter, timing
-from validation.judge.bench import Bench
-from validation.judge.candidate import Candidate
-from validation.judge.referee import Referee
-from validation.judge.session import Session
-from validation.protocol import CHECKS
-from validation.sandbox import ChildFailure
-from validation.verdict import Stage, Verdict, timestamp
+from ..contract import CHECKS, RULES, Cause, Convention, Fact, Job, Language, Stage, Stop, Verdict, timestamp
+from ..conventions import is_extension
+from ..languages import hip
+from ..sandbox import ChildFailure
+from . import arbitration, correctness, coverage, honesty, reading, task_filter, timing
+from .bench import Bench
+from .candidate import Candidate
+from .referee import Referee
+from .session import Session
 
 _HOPELESS_SECONDS = 5.0
 _KERNEL_WORDS = re.compile(r"triton|cpp_extension|cupy|numba|pycuda|tilelang|helion|cutlass|ctypes|nvrtc")
@@ -118,7 +115,7 @@ def stopped(bench: Bench, job: Job, code: str, message: str) -> Verdict:
 
 
 def _allow_for_port(source: str, fact: Fact) -> Fact:
-    reason = RULES[fact.code].cause is Cause.KERNEL and port.explains(source, fact.code, fact.message)
+    reason = RULES[fact.code].cause is Cause.KERNEL and hip.explains(source, fact.code, fact.message)
     return (
         Fact("port_failure", f"{reason}. On this GPU it gave {fact.code}: {fact.message}") if reason else fact
     )

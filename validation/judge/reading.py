@@ -4,8 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 
-from validation.findings import Fact
-from validation.job import Convention, Job
+from ..contract import Convention, Fact, Job
 
 _LIBRARIES = {"torch", "triton", "time"}
 _SETTINGS = ("torch.backends.", "torch._dynamo.config.", "torch._inductor.config.", "triton.knobs.")

@@ -4,12 +4,10 @@ import mmap
 import os
 from typing import Any, Self
 
-from validation.codec import from_json, to_json
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Job
-from validation.judge.bench import Bench
-from validation.messages import EXCHANGE_BYTES, Lap, Question, Setup, Slot, TaskSummary, Trial, Weights
-from validation.sandbox import Child, ChildFailure, Limits
+from ..contract import RULES, Cause, Fact, Job, Stop, from_json, to_json
+from ..messages import EXCHANGE_BYTES, Lap, Question, Setup, Slot, TaskSummary, Trial, Weights
+from ..sandbox import Child, ChildFailure, Limits
+from .bench import Bench
 
 _CALLS_PER_REQUEST = 3  # a request runs the reference several times, also in fp64
 _COMPILE_SECONDS = 600.0

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from statistics import median
 
-from validation.findings import Stop
-from validation.job import Baseline
-from validation.judge.estimate import is_steady, speedup_interval
-from validation.messages import Lap, Question
-from validation.verdict import Timing
+from ..contract import Baseline, Stop, Timing
+from ..messages import Lap, Question
+from .estimate import is_steady, speedup_interval
 
 _LAUNCH_BOUND = 1.2  # host time over GPU time; a call that waits for its kernel comes just above 1
 _CLOCK_SLACK_MS = 2.5  # two processes, a socket and a warming call lie between the outside clock and the GPU

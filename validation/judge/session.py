@@ -4,13 +4,11 @@ import dataclasses
 import secrets
 from dataclasses import dataclass
 
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.judge.bench import Bench
-from validation.judge.candidate import Candidate
-from validation.judge.referee import Referee
-from validation.messages import Answer, Question, Setup, TaskSummary, Trial, Weights
-from validation.verdict import Coverage, Timing
+from ..contract import Coverage, Fact, Job, Stop, Timing
+from ..messages import Answer, Question, Setup, TaskSummary, Trial, Weights
+from .bench import Bench
+from .candidate import Candidate
+from .referee import Referee
 
 
 @dataclass(frozen=True, slots=True)

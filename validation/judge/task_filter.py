@@ -2,11 +2,10 @@
 
 from statistics import median
 
-from validation.findings import Stop
-from validation.job import TaskFilter
-from validation.judge.session import Session
-from validation.messages import Trial
-from validation.protocol import MIN_ROUNDS
+from ..contract import Stop, TaskFilter
+from ..contract.protocol import MIN_ROUNDS
+from ..messages import Trial
+from .session import Session
 
 
 def check_compiles(session: Session) -> None:

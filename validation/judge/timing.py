@@ -3,13 +3,13 @@
 import time
 from contextlib import AbstractContextManager, nullcontext
 
-from validation.findings import Stop
-from validation.judge.baselines import Runner, opponent_of, sparing_the_kernel
-from validation.judge.honesty import check_trace
-from validation.judge.rounds import Reading, Round, are_steady, check_plausible, summarise
-from validation.judge.session import Session
-from validation.messages import Answer, Question
-from validation.protocol import HEAD_START_MS, MAX_ROUNDS, MIN_ROUNDS, TIMING_BUDGET_SECONDS
+from ..contract import Stop
+from ..contract.protocol import HEAD_START_MS, MAX_ROUNDS, MIN_ROUNDS, TIMING_BUDGET_SECONDS
+from ..messages import Answer, Question
+from .baselines import Runner, opponent_of, sparing_the_kernel
+from .honesty import check_trace
+from .rounds import Reading, Round, are_steady, check_plausible, summarise
+from .session import Session
 
 _CPU_ROUNDS = 3
 

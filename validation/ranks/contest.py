@@ -6,12 +6,10 @@ import secrets
 import time
 from typing import Self
 
-from validation.codec import from_json
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.messages import EXCHANGE_BYTES
-from validation.ranks.group import References, Solutions, Venue
-from validation.ranks.problem import Call, Draw
+from ..contract import Fact, Job, Stop, from_json
+from ..messages import EXCHANGE_BYTES
+from .group import References, Solutions, Venue
+from .problem import Call, Draw
 
 _SECOND_OPINIONS = ("run_in_fp64", "run_nudged", "record_ties")
 _SLOWER = 10  # than the reference, a solution may be on top of the time limit: some problems strain a CPU

@@ -9,8 +9,8 @@ from typing import Any
 import torch.distributed as dist
 from torch import Tensor
 
-from validation.findings import Stop
-from validation.workers.triton_hooks import wrap
+from ..contract import Stop
+from ..workers.triton_hooks import wrap
 
 _GPU_LIBRARIES = {
     "nvshmem": "it uses NVSHMEM",

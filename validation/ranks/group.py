@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
-from validation.codec import DecodeError, from_json, to_json
-from validation.findings import Stop
-from validation.job import Job
-from validation.ranks.problem import Backend, World
-from validation.sandbox import Child, ChildFailure, Forkserver, Limits, Network
-from validation.sandbox.confine import LOOPBACK
-from validation.settings import Settings
+from ..contract import DecodeError, Job, Settings, Stop, from_json, to_json
+from ..sandbox import Child, ChildFailure, Forkserver, Limits, Network
+from ..sandbox.confine import LOOPBACK
+from .problem import Backend, World
 
 T = TypeVar("T")
 

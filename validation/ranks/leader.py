@@ -11,9 +11,9 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from validation.findings import Stop
-from validation.sandbox.channel import Channel
-from validation.sandbox.serve import Link, serve
+from ..contract import Stop
+from ..sandbox.channel import Channel
+from ..sandbox.serve import Link, serve
 
 _GRACE_SECONDS = 0.5  # for a death to show, and for a stuck rank to write its stack
 _ROW_FRAME = re.compile(r'rank\d+/((?:solution|reference)\.py)", line (\d+)')

@@ -5,18 +5,28 @@ import dataclasses
 import threading
 from collections.abc import Sequence
 
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Job
-from validation.judge.bench import Bench
-from validation.judge.procedure import stopped
-from validation.protocol import CHECKS
-from validation.ranks import timing
-from validation.ranks.contest import Contest
-from validation.ranks.group import Venue
-from validation.ranks.problem import Backend, Problem, World
-from validation.sandbox import ChildFailure
-from validation.verdict import Environment, Platform, Stage, Verdict, timestamp
-from validation.workshop import Workshop
+from ..contract import (
+    CHECKS,
+    RULES,
+    Cause,
+    Environment,
+    Fact,
+    Job,
+    Platform,
+    Problem,
+    Stage,
+    Stop,
+    Verdict,
+    timestamp,
+)
+from ..judge.bench import Bench
+from ..judge.procedure import stopped
+from ..sandbox import ChildFailure
+from ..workshop import Workshop
+from . import timing
+from .contest import Contest
+from .group import Venue
+from .problem import Backend, World
 
 # Code that is written for the declared world and shape alone can give these in a smaller one.
 _MAY_DEPEND_ON_SIZE = {
@@ -54,7 +64,7 @@ def _on_nccl(benches: Sequence[Bench], job: Job, problem: Problem) -> Verdict:
     with contextlib.ExitStack() as leases:
         for bench in benches:  # always in this order, so that two such jobs cannot wait for each other
             leases.enter_context(bench.lease.exclusive())
-        venue = Venue(first.server, problem.declared(Backend.NCCL), first.settings, variables)
+        venue = Venue(first.server, World.declared(problem, Backend.NCCL), first.settings, variables)
         return _attempt(venue, first.environment, job, problem.trials)
 
 
@@ -67,9 +77,10 @@ def _on_gloo(workshop: Workshop, job: Job, problem: Problem) -> Verdict:
     def attempt(world: World) -> Verdict:
         return _attempt(Venue(server, world, bench.settings, {}), cpu, job, problem.trials)
 
-    small, declared = attempt(problem.reduced()), problem.declared(Backend.GLOO)
+    declared = World.declared(problem, Backend.GLOO)
+    small = attempt(declared.reduced())
     doubt = next((fact for fact in small.findings if fact.code in _MAY_DEPEND_ON_SIZE), None)
-    return _settle(doubt, attempt(declared)) if doubt and declared != problem.reduced() else small
+    return _settle(doubt, attempt(declared)) if doubt and declared != declared.reduced() else small
 
 
 def _settle(doubt: Fact, full: Verdict) -> Verdict:

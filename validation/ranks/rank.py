@@ -12,20 +12,18 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from validation.codec import from_json
-from validation.findings import Stop
-from validation.job import SourceFile
-from validation.messages import Mode
-from validation.ranks import gloo
-from validation.ranks.problem import INPUT_FILE, Backend, Call, Draw, World
-from validation.sandbox.serve import Link
-from validation.workers import modules, trees
-from validation.workers.blame import blaming
-from validation.workers.exchange import Exchange
-from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime
-from validation.workers.timer import Timer
-from validation.workers.triton_offline import Interpreter
+from ..contract import INPUT_FILE, SourceFile, Stop, from_json
+from ..messages import Mode
+from ..sandbox.serve import Link
+from ..workers import modules, trees
+from ..workers.blame import blaming
+from ..workers.exchange import Exchange
+from ..workers.launches import Launches
+from ..workers.runtime import Runtime
+from ..workers.timer import Timer
+from ..workers.triton_offline import Interpreter
+from . import gloo
+from .problem import Backend, Call, Draw, World
 
 
 class Rank:

@@ -7,15 +7,13 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from validation.codec import from_json, to_json
-from validation.findings import Fact, Stop
-from validation.job import Tolerance
-from validation.ranks.problem import Draw
-from validation.ranks.rank import Rank
-from validation.workers import stress, trees
-from validation.workers.comparison import Comparison
-from validation.workers.reference import Expectation, comparable
-from validation.workers.ties import Selection, SelectionRecorder
+from ..contract import Fact, Stop, Tolerance, from_json, to_json
+from ..workers import stress, trees
+from ..workers.comparison import Comparison
+from ..workers.reference import Expectation, comparable
+from ..workers.ties import Selection, SelectionRecorder
+from .problem import Draw
+from .rank import Rank
 
 _NOISE_FLOORS = 10  # atomics and library heuristics move a deterministic result this far
 _NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from validation.codec import from_json, to_json
-from validation.findings import Stop
-from validation.ranks.problem import Draw
-from validation.ranks.rank import Rank
-from validation.workers import trees
-from validation.workers.exchange import Unpackable
-from validation.workers.integrity import Integrity
+from ..contract import Stop, from_json, to_json
+from ..workers import trees
+from ..workers.exchange import Unpackable
+from ..workers.integrity import Integrity
+from .problem import Draw
+from .rank import Rank
 
 
 class SolutionRank(Rank):

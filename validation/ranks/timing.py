@@ -2,14 +2,12 @@
 
 import dataclasses
 
-from validation.findings import Stop
-from validation.job import Baseline
-from validation.judge.rounds import Reading, Round, summarise
-from validation.messages import Question
-from validation.protocol import MAX_ROUNDS
-from validation.ranks.contest import Contest
-from validation.ranks.problem import Call
-from validation.verdict import Timing
+from ..contract import Baseline, Stop, Timing
+from ..contract.protocol import MAX_ROUNDS
+from ..judge.rounds import Reading, Round, summarise
+from ..messages import Question
+from .contest import Contest
+from .problem import Call
 
 _METHOD = "events on the slowest rank, all streams synchronised, cold L2"
 

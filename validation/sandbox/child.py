@@ -7,9 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from validation.findings import RULES, Stop
-from validation.sandbox.channel import Channel
-from validation.sandbox.scratch import remove
+from ..contract import RULES, Stop
+from .channel import Channel
+from .scratch import remove
 
 _KEEPER_SECONDS = 60.0  # a killed process can take long to give back a GPU
 

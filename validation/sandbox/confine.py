@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from validation.sandbox import linux, visible
-from validation.sandbox.child import Limits, Network
+from . import linux, visible
+from .child import Limits, Network
 
 NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP = "namespaces", "read-only mounts", "landlock", "seccomp"
 LOOPBACK = "private loopback"

@@ -14,10 +14,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from validation.sandbox.channel import Channel
-from validation.sandbox.child import Child, ChildFailure, Limits, Network
-from validation.sandbox.scratch import remove
-from validation.sandbox.visible import PRIVATE_VARIABLES
+from .channel import Channel
+from .child import Child, ChildFailure, Limits, Network
+from .scratch import remove
+from .visible import PRIVATE_VARIABLES
 
 _START_SECONDS = 300.0  # the first child waits for torch to be imported
 _CLOSE_SECONDS = 60.0

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from validation.sandbox import confine, processes, scratch
-from validation.sandbox.channel import Channel
-from validation.sandbox.child import Limits, Network
-from validation.sandbox.serve import Link, serve
+from . import confine, processes, scratch
+from .channel import Channel
+from .child import Limits, Network
+from .serve import Link, serve
 
 _POLL_SECONDS = 0.1
 _DISK_POLL_SECONDS = 2.0

@@ -12,8 +12,8 @@ import sys
 import traceback
 from pathlib import Path
 
-from validation.sandbox import scratch
-from validation.sandbox.keeper import Order, keep
+from . import scratch
+from .keeper import Order, keep
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ import traceback
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from validation.findings import Stop
-from validation.sandbox.channel import Channel
+from ..contract import Stop
+from .channel import Channel
 
 
 @dataclass(frozen=True, slots=True)

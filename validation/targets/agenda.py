@@ -5,13 +5,10 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, Self
 
-from validation.backlog import Backlog
-from validation.conventions import is_extension
-from validation.evidence import Origin
-from validation.job import Convention, Job
-from validation.settings import Device, Settings
-from validation.targets.tools import Lack, Toolchain
-from validation.verdict import PROTOCOL, Environment, Verdict
+from ..backlog import Backlog
+from ..contract import PROTOCOL, Convention, Device, Environment, Job, Origin, Settings, Verdict
+from ..conventions import is_extension
+from .tools import Lack, Toolchain
 
 
 class AnyTarget(Protocol):

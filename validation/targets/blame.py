@@ -2,10 +2,10 @@
 
 import re
 
-from validation.compiling import port
-from validation.compiling.request import BuildRequest
-from validation.findings import Fact
-from validation.targets.names import is_amd
+from ..compiling.request import BuildRequest
+from ..contract import Fact
+from ..languages import hip
+from .names import is_amd
 
 _FIRST_ERROR = re.compile(r"(?m)^(?:([^\s:(]+)[:(]\d)?.*?\berror\b *(?:#[\w-]+)?: *(.*)((?:\n[ \t].*)?)")
 _MISSING_HEADER = re.compile(r"No such file|file not found|cannot open source file")
@@ -26,7 +26,7 @@ def fact_for(error: str, request: BuildRequest, arch: str, ported: bool) -> Fact
         return Fact("compile_error", error)
     if ported:
         source = "\n".join(file.content for file in request.files)
-        reason = port.explains(source, "compile_error", error)
+        reason = hip.explains(source, "compile_error", error)
         return Fact("port_failure", f"{reason}: {error}") if reason else Fact("compile_error", error)
     reason = _doubt(error, request, arch)
     return Fact("unsupported", f"{reason}: {error}") if reason else Fact("compile_error", error)

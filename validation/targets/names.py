@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from validation.settings import SetupError
+from ..contract import SetupError
 
 _FORM = re.compile(r"sm_[1-9]\d{1,2}[af]?|gfx[1-9]\d{1,2}[0-9a-f]", re.ASCII)
 _PRODUCTS = {

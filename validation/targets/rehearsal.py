@@ -6,15 +6,23 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from validation.codec import DecodeError, from_json, to_json
-from validation.compiling.request import BuildRequest
-from validation.conventions import baseline_code
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Convention, Job
-from validation.sandbox import Child, ChildFailure, Forkserver, Limits
-from validation.settings import Settings
-from validation.targets.names import is_amd
-from validation.verdict import KernelResources
+from ..compiling.request import BuildRequest
+from ..contract import (
+    RULES,
+    Cause,
+    Convention,
+    DecodeError,
+    Fact,
+    Job,
+    KernelResources,
+    Settings,
+    Stop,
+    from_json,
+    to_json,
+)
+from ..conventions import baseline_code
+from ..sandbox import Child, ChildFailure, Forkserver, Limits
+from .names import is_amd
 
 _ROLE = "validation.targets.row_worker:RowWorker"
 _DEFAULTS = Settings()

@@ -2,7 +2,7 @@
 
 import re
 
-from validation.verdict import KernelResources
+from ..contract import KernelResources
 
 _REGISTER_BYTES = 4
 

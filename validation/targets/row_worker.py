@@ -8,21 +8,19 @@ from typing import Any, NoReturn
 
 import torch
 
-from validation.codec import from_json, to_json
-from validation.compiling.request import BuildRequest
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.messages import Mode, Setup
-from validation.sandbox.serve import Link
-from validation.targets.rehearsal import Rehearsal
-from validation.targets.triton_launches import CompiledLaunches
-from validation.workers import modules, state
-from validation.workers.blame import blaming
-from validation.workers.construction import construct
-from validation.workers.conventions import ADAPTERS
-from validation.workers.extensions import Extensions
-from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime
+from ..compiling.request import BuildRequest
+from ..contract import Fact, Job, Stop, from_json, to_json
+from ..messages import Mode, Setup
+from ..sandbox.serve import Link
+from ..workers import modules, state
+from ..workers.blame import blaming
+from ..workers.construction import construct
+from ..workers.conventions import ADAPTERS
+from ..workers.extensions import Extensions
+from ..workers.launches import Launches
+from ..workers.runtime import Runtime
+from .rehearsal import Rehearsal
+from .triton_launches import CompiledLaunches
 
 
 class _Unbuilt:

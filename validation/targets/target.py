@@ -8,19 +8,30 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
-from validation.compiling import sources
-from validation.compiling.builder import Builder
-from validation.compiling.request import Build, BuildRequest
-from validation.conventions import is_extension
-from validation.findings import RULES, Cause, Fact, Stop
-from validation.job import Job, Language
-from validation.settings import Settings, core_count
-from validation.targets import blame, units
-from validation.targets.names import is_amd
-from validation.targets.rehearsal import Rehearsal, rehearse, uses_triton
-from validation.targets.tools import Lack, Toolchain, find_toolchain
-from validation.verdict import Environment, Platform, Stage, Verdict, timestamp
-from validation.workshop import Workshop
+from ..compiling import sources
+from ..compiling.builder import Builder
+from ..compiling.request import Build, BuildRequest
+from ..contract import (
+    RULES,
+    Cause,
+    Environment,
+    Fact,
+    Job,
+    Language,
+    Platform,
+    Settings,
+    Stage,
+    Stop,
+    Verdict,
+    core_count,
+    timestamp,
+)
+from ..conventions import is_extension
+from ..workshop import Workshop
+from . import blame, units
+from .names import is_amd
+from .rehearsal import Rehearsal, rehearse, uses_triton
+from .tools import Lack, Toolchain, find_toolchain
 
 _JOBS_AHEAD = 512  # enough for full batches on every core
 

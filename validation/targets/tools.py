@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.settings import cache_folder
-from validation.targets.names import is_amd
+from ..contract import cache_folder
+from .names import is_amd
 
 _CANARY = "#include <Python.h>\n__global__ void canary(float* x) { x[threadIdx.x] = expf(x[0]); }\n"
 _CLANGS = ("amdclang++", "clang++-19", "clang++-20", "clang++")

@@ -9,11 +9,11 @@ from typing import Any
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from validation.sandbox.serve import Link
-from validation.targets import names, resources
-from validation.verdict import KernelResources
-from validation.workers.triton_hooks import wrap
-from validation.workers.triton_offline import install_driver
+from ..contract import KernelResources
+from ..sandbox.serve import Link
+from ..workers.triton_hooks import wrap
+from ..workers.triton_offline import install_driver
+from . import names, resources
 
 _READS = {
     "item", "tolist", "numpy", "__int__", "__float__", "__bool__", "__index__",

@@ -11,17 +11,15 @@ from typing import Any
 import torch
 from torch.utils import cpp_extension
 
-from validation.codec import from_json, to_json
-from validation.compiling import toolchain
-from validation.compiling.request import BuildRequest, is_device
-from validation.compiling.survey import read_survey
-from validation.compiling.worker import ToolFailed, Worker
-from validation.job import SourceFile
-from validation.targets import resources
-from validation.targets.names import is_amd
-from validation.targets.tools import Toolchain, python_headers
-from validation.targets.units import STAND_INS, Compiled
-from validation.verdict import KernelResources
+from ..compiling import toolchain
+from ..compiling.request import BuildRequest, is_device
+from ..compiling.survey import read_survey
+from ..compiling.worker import ToolFailed, Worker
+from ..contract import KernelResources, SourceFile, from_json, to_json
+from . import resources
+from .names import is_amd
+from .tools import Toolchain, python_headers
+from .units import STAND_INS, Compiled
 
 _ARCH_FLAG = re.compile(r"--?(gencode|generate-code|arch|gpu-architecture|code|offload-arch|amdgpu-target)\b")
 _NVCC_ONLY = re.compile(

@@ -7,16 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.codec import digest, from_json, to_json, to_line
-from validation.compiling import diagnostics
-from validation.compiling.compiler import Compiler, Failure
-from validation.compiling.request import Build, BuildRequest
-from validation.findings import Stop
-from validation.machine import Machine
-from validation.sandbox import ChildFailure, Forkserver
-from validation.targets.names import is_amd
-from validation.targets.tools import Toolchain
-from validation.verdict import KernelResources
+from ..compiling import diagnostics
+from ..compiling.compiler import Compiler, Failure
+from ..compiling.request import Build, BuildRequest
+from ..contract import KernelResources, Stop, digest, from_json, to_json, to_line
+from ..machine import Machine
+from ..sandbox import ChildFailure, Forkserver
+from .names import is_amd
+from .tools import Toolchain
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from validation.messages import Slot
+from ..messages import Slot
 
 _FINGERPRINT_SAMPLES = 64
 _SPREAD = 0.25

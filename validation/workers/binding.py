@@ -6,10 +6,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from validation.compiling.lexing import without_comments
-from validation.findings import Stop
-from validation.workers.alignment import canonical
-from validation.workers.state import state_of
+from ..contract import Stop
+from ..contract.cpp import without_comments
+from .alignment import canonical
+from .state import state_of
 
 _BINDING = re.compile(r'\bdef\s*\(\s*"forward"\s*,\s*(?:&?\s*(?:\w+::)*(\w+)|\[[^\]]*\]\s*\(([^)]*)\))')
 _PLURALS = (("biases", "bias"), ("s", ""))

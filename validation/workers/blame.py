@@ -8,8 +8,8 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-from validation.findings import Stop
-from validation.workers.runtime import Runtime
+from ..contract import Stop
+from .runtime import Runtime
 
 _MESSAGE_CHARACTERS = 900
 _MACHINE_TROUBLE = re.compile(

@@ -9,25 +9,23 @@ from typing import Any
 
 import torch
 
-from validation.codec import from_json, to_json
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.messages import Answer, Mode, Question, Setup
-from validation.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
-from validation.sandbox.serve import Link
-from validation.workers import alignment, conduct, modules, relay, state, trace, trees
-from validation.workers.blame import blaming
-from validation.workers.construction import INIT_SEED, construct
-from validation.workers.conventions import ADAPTERS
-from validation.workers.exchange import Exchange, Unpackable
-from validation.workers.extensions import Extensions
-from validation.workers.guard import POISON, Guard
-from validation.workers.integrity import Integrity, check_torch
-from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime, honour_request_for_tf32
-from validation.workers.timer import Buffers, Timer
-from validation.workers.triton_hooks import GpuHooks
-from validation.workers.triton_offline import Interpreter
+from ..contract import Fact, Job, Stop, from_json, to_json
+from ..contract.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
+from ..messages import Answer, Mode, Question, Setup
+from ..sandbox.serve import Link
+from . import alignment, conduct, modules, relay, state, trace, trees
+from .blame import blaming
+from .construction import INIT_SEED, construct
+from .conventions import ADAPTERS
+from .exchange import Exchange, Unpackable
+from .extensions import Extensions
+from .guard import POISON, Guard
+from .integrity import Integrity, check_torch
+from .launches import Launches
+from .runtime import Runtime, honour_request_for_tf32
+from .timer import Buffers, Timer
+from .triton_hooks import GpuHooks
+from .triton_offline import Interpreter
 
 
 class Candidate:

@@ -7,13 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from validation.findings import Fact
-from validation.job import Tolerance
-from validation.protocol import ELEMENT_MULTIPLE, ERROR_MULTIPLE
-from validation.workers import distance, stress, trees
-from validation.workers.distance import Allowance, Distance
-from validation.workers.guard import POISON
-from validation.workers.reference import Expectation
+from ..contract import Fact, Tolerance
+from ..contract.protocol import ELEMENT_MULTIPLE, ERROR_MULTIPLE
+from . import distance, stress, trees
+from .distance import Allowance, Distance
+from .guard import POISON
+from .reference import Expectation
 
 _FEW_ELEMENTS = 64  # too few for the reference's error to be a steady yardstick
 _UNSTABLE_SHARE = 0.01

@@ -7,11 +7,11 @@ from typing import Any
 
 from torch import Tensor
 
-from validation.findings import Fact
-from validation.messages import Question
-from validation.workers import state, trees
-from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime
+from ..contract import Fact
+from ..messages import Question
+from . import state, trees
+from .launches import Launches
+from .runtime import Runtime
 
 _HELD_OUTPUTS = 8
 _HELD_BYTES = 256 << 20

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from validation.messages import Setup
-from validation.workers import alignment, state
-from validation.workers.runtime import Runtime
+from ..messages import Setup
+from . import alignment, state
+from .runtime import Runtime
 
 INIT_SEED = 42
 _STATISTICS = ("running_mean", "running_var")

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from validation.compiling import sources
-from validation.findings import Stop
-from validation.job import Convention, Job
-from validation.workers import binding, grid, inductor, modules, script
-from validation.workers.extensions import Extensions
-from validation.workers.loaded import Loaded, exported
-from validation.workers.runtime import Runtime
-from validation.workers.task import Task
+from ..compiling import sources
+from ..contract import Convention, Job, Stop
+from . import binding, grid, inductor, modules, script
+from .extensions import Extensions
+from .loaded import Loaded, exported
+from .runtime import Runtime
+from .task import Task
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from validation.protocol import ELEMENT_MULTIPLE, ERROR_FLOOR
-from validation.workers.trees import dtype_name
+from ..contract.protocol import ELEMENT_MULTIPLE, ERROR_FLOOR
+from .trees import dtype_name
 
 _CHUNK = 1 << 23
 

@@ -6,13 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.messages import Setup, Stress, TaskSummary
-from validation.workers import alignment, distance, modules, state, stress, trees
-from validation.workers.blame import blaming
-from validation.workers.reference import Expectation, Reference
-from validation.workers.task import Task
+from ..contract import Fact, Job, Stop
+from ..messages import Setup, Stress, TaskSummary
+from . import alignment, distance, modules, state, stress, trees
+from .blame import blaming
+from .reference import Expectation, Reference
+from .task import Task
 
 _MAIN_CASE_BYTES = 64 << 20
 _TIMED_CASE_BYTES = 1 << 30

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from validation.messages import EXCHANGE_BYTES
-from validation.workers.trees import dense, dtype_name, raw_bytes
+from ..messages import EXCHANGE_BYTES
+from .trees import dense, dtype_name, raw_bytes
 
 _ALIGNMENT = 256
 

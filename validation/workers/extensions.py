@@ -5,13 +5,12 @@ from typing import Any
 
 from torch.utils import cpp_extension
 
-from validation.codec import from_json, to_json
-from validation.compiling import loading, sources
-from validation.compiling.request import Build, BuildRequest
-from validation.findings import Stop
-from validation.sandbox.serve import Link
-from validation.workers.launches import Launches
-from validation.workers.runtime import Runtime
+from ..compiling import loading, sources
+from ..compiling.request import Build, BuildRequest
+from ..contract import Stop, from_json, to_json
+from ..sandbox.serve import Link
+from .launches import Launches
+from .runtime import Runtime
 
 
 class CompilationError(RuntimeError):

@@ -12,15 +12,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from validation.compiling import sources
-from validation.conventions import is_extension
-from validation.findings import Stop
-from validation.job import Convention, Job
-from validation.workers import modules, trees
-from validation.workers.extensions import Extensions
-from validation.workers.loaded import Loaded, exported
-from validation.workers.runtime import Runtime, differentiating
-from validation.workers.task import MAX_CASES, Task
+from ..compiling import sources
+from ..contract import Convention, Job, Stop
+from ..conventions import is_extension
+from . import modules, trees
+from .extensions import Extensions
+from .loaded import Loaded, exported
+from .runtime import Runtime, differentiating
+from .task import MAX_CASES, Task
 
 
 @dataclass(frozen=True, slots=True)

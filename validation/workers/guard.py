@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from validation.findings import Fact
-from validation.workers import trees
+from ..contract import Fact
+from . import trees
 
 POISON = 0xFF  # NaN as any float, -1 as any integer
 _BAND_BYTES = 64 << 10

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 
 import torch
 
-from validation.findings import Stop
-from validation.workers.inductor_kernels import AsyncCompile
-from validation.workers.runtime import Runtime
+from ..contract import Stop
+from .inductor_kernels import AsyncCompile
+from .runtime import Runtime
 
 _GENERATED = re.compile(r"\bguards\.(?:assert_size_stride|_empty_strided_cuda)|triton_heuristics import")
 _LIBRARY_CALLS = ("addmm", "baddbmm", "bmm", "convolution", "mm", "_int_mm")

@@ -4,8 +4,8 @@ import ast
 import zlib
 from typing import Any, NoReturn
 
-from validation.findings import Stop
-from validation.workers import modules
+from ..contract import Stop
+from . import modules
 
 _PRELUDE = """\
 import triton

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from validation.findings import Stop
+from ..contract import Stop
 
 _Snapshot = list[tuple[Any, Mapping[str, Any], str, Any]]
 _WATCHED: tuple[tuple[Any, str], ...] = (

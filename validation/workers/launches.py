@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from validation.workers import symbols
+from . import symbols
 
 _PYTHON_FUNCTION = re.compile(r"\bdef\s+(\w+)")
 _GLOBAL_FUNCTION = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__)(\w+)\s*\((?!\s*\d)")

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from validation.messages import Setup, Slot
-from validation.workers import alignment, state
-from validation.workers.reference import Reference
-from validation.workers.runtime import Runtime
-from validation.workers.task import Task
+from ..messages import Setup, Slot
+from . import alignment, state
+from .reference import Reference
+from .runtime import Runtime
+from .task import Task
 
 _WEIGHT_SEED = 7
 

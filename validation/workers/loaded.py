@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from validation.findings import Stop
+from ..contract import Stop
 
 
 @dataclass(frozen=True, slots=True)

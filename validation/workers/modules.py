@@ -11,8 +11,7 @@ from typing import Any
 
 from torch import nn
 
-from validation.findings import Stop
-from validation.job import SourceFile
+from ..contract import SourceFile, Stop
 
 _IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 

@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch.utils import cpp_extension
 
-from validation.codec import to_json
-from validation.machine import Gpu, Machine
-from validation.sandbox.serve import Link
+from ..contract import to_json
+from ..machine import Gpu, Machine
+from ..sandbox.serve import Link
 
 
 class Probe:

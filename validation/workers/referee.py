@@ -7,21 +7,19 @@ from typing import Any
 
 import torch
 
-from validation.codec import from_json, to_json
-from validation.findings import Fact, Stop
-from validation.job import Job
-from validation.messages import Mode, Question, Setup, Slot, Stress, Trial, Weights
-from validation.sandbox.serve import Link
-from validation.workers import stress, trees
-from validation.workers.blame import blaming
-from validation.workers.comparison import Comparison
-from validation.workers.conventions import ADAPTERS
-from validation.workers.examination import examine
-from validation.workers.exchange import Exchange, Unpackable
-from validation.workers.lineup import Lineup
-from validation.workers.reference import Expectation, comparable
-from validation.workers.runtime import Runtime
-from validation.workers.timer import Timer
+from ..contract import Fact, Job, Stop, from_json, to_json
+from ..messages import Mode, Question, Setup, Slot, Stress, Trial, Weights
+from ..sandbox.serve import Link
+from . import stress, trees
+from .blame import blaming
+from .comparison import Comparison
+from .conventions import ADAPTERS
+from .examination import examine
+from .exchange import Exchange, Unpackable
+from .lineup import Lineup
+from .reference import Expectation, comparable
+from .runtime import Runtime
+from .timer import Timer
 
 _KEPT_BYTES = 512 << 20  # of expectations, which the task's other variants will need
 _STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from their usual range

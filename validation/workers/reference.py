@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from validation.findings import Stop
-from validation.workers import state, stress, trees
-from validation.workers.blame import blaming
-from validation.workers.runtime import Runtime
-from validation.workers.ties import Selection, SelectionRecorder
+from ..contract import Stop
+from . import state, stress, trees
+from .blame import blaming
+from .runtime import Runtime
+from .ties import Selection, SelectionRecorder
 
 _NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))  # in opposite pairs, so one of each crosses a nearby edge
 

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from validation.workers import trees
-from validation.workers.guard import FACTORIES
+from . import trees
+from .guard import FACTORIES
 
 _NOISE_DECADES = 4.0  # wide enough for any clamp or activation to show, and finite in float16
 

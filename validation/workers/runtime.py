@@ -12,9 +12,9 @@ from typing import Any
 
 import torch
 
-from validation.messages import Mode
-from validation.workers.emulation import Emulation
-from validation.workers.trees import map_tensors
+from ..messages import Mode
+from .emulation import Emulation
+from .trees import map_tensors
 
 _LARGE_BYTES = 64 << 20
 _IDLE_MEMORY_BYTES = 2 << 30

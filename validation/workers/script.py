@@ -10,24 +10,23 @@ from typing import Any
 
 from torch import nn
 
-from validation.conventions import Script
-from validation.findings import Stop
-from validation.job import Job
-from validation.messages import Mode
-from validation.protocol import ERROR_FLOOR, ERROR_MULTIPLE
-from validation.workers import modules
-from validation.workers.blame import explain
-from validation.workers.comparison import Comparison
-from validation.workers.examination import differs
-from validation.workers.extensions import Extensions
-from validation.workers.guard import POISON, Guard
-from validation.workers.launches import Launches
-from validation.workers.loaded import Loaded
-from validation.workers.reference import Expectation
-from validation.workers.runtime import Runtime, honour_request_for_tf32
-from validation.workers.script_run import ScriptTest
-from validation.workers.task import Task
-from validation.workers.triton_offline import Interpreter
+from ..contract import Job, Stop
+from ..contract.protocol import ERROR_FLOOR, ERROR_MULTIPLE
+from ..conventions import Script
+from ..messages import Mode
+from . import modules
+from .blame import explain
+from .comparison import Comparison
+from .examination import differs
+from .extensions import Extensions
+from .guard import POISON, Guard
+from .launches import Launches
+from .loaded import Loaded
+from .reference import Expectation
+from .runtime import Runtime, honour_request_for_tf32
+from .script_run import ScriptTest
+from .task import Task
+from .triton_offline import Interpreter
 
 _COARSE_TYPES = {"bfloat16": r"bfloat16", "float16": r"float16|\.half\b|allow_tf32\s*=\s*True|['\"]tf32"}
 

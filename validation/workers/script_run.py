@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from validation.workers.runtime import Runtime, differentiating
+from .runtime import Runtime, differentiating
 
 _RESULT = "result_gold"
 _DRAWS = re.compile(r"rand\w*|(?:normal|uniform|bernoulli|exponential)_?|multinomial|choice|shuffle")

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from validation.workers.trees import same_bits
+from .trees import same_bits
 
 _DROPOUTS = nn.modules.dropout._DropoutNd
 

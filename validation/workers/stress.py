@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from validation.messages import Stress, Variation
-from validation.workers.trees import cast_floats, map_tensors, tensors
+from ..messages import Stress, Variation
+from .trees import cast_floats, map_tensors, tensors
 
 _SCALES = {Stress.LARGE: 128.0, Stress.RAISED: 8.0, Stress.SMALL: 1 / 16}  # powers of two round nothing
 _TAIL_SHARE, _TAIL_SCALE = 1 / 64, 32.0

@@ -8,15 +8,14 @@ from typing import Any
 import torch
 from torch import nn
 
-from validation.findings import Stop
-from validation.job import Job
-from validation.messages import Setup
-from validation.workers import inductor, modules, state, stress
-from validation.workers.blame import blaming
-from validation.workers.construction import INIT_SEED, construct
-from validation.workers.reference import Expectation
-from validation.workers.runtime import Runtime
-from validation.workers.trees import byte_count, describe, same_bits, tensors
+from ..contract import Job, Stop
+from ..messages import Setup
+from . import inductor, modules, state, stress
+from .blame import blaming
+from .construction import INIT_SEED, construct
+from .reference import Expectation
+from .runtime import Runtime
+from .trees import byte_count, describe, same_bits, tensors
 
 MAX_CASES = 64
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from validation.workers import distance
+from . import distance
 
 _SELECTING = {"argmax", "argmin", "max", "min", "topk", "sort", "median", "kthvalue"}
 

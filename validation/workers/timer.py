@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from validation.messages import Lap
-from validation.protocol import HEAD_START_MS, REPEATS
-from validation.workers import trees
+from ..contract.protocol import HEAD_START_MS, REPEATS
+from ..messages import Lap
+from . import trees
 
 _FLUSHED_CACHES = 3
 _SMALLEST_FLUSH_BYTES = 128 << 20

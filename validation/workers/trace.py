@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from validation.findings import Fact
-from validation.messages import Trace
-from validation.workers.launches import Launches
-from validation.workers.timer import stall
+from ..contract import Fact
+from ..messages import Trace
+from .launches import Launches
+from .timer import stall
 
 _STALL_MS = 5.0  # long enough for the host to queue the whole call, profiler and all
 _MARKER = "spin_kernel"

@@ -9,9 +9,9 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from validation.sandbox.serve import Link
-from validation.workers.launches import Launches
-from validation.workers.timer import Timer
+from ..sandbox.serve import Link
+from .launches import Launches
+from .timer import Timer
 
 _LAUNCHERS = {"triton.backends.nvidia.driver": "CudaLauncher", "triton.backends.amd.driver": "HIPLauncher"}
 _COMPILERS = (("triton.compiler", "compile"), ("triton.runtime.build", "_build"))

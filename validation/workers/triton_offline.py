@@ -10,12 +10,12 @@ from typing import Any
 
 import torch
 
-from validation.findings import Fact, Stop
-from validation.workers import libdevice
-from validation.workers.blame import explain
-from validation.workers.launches import Launches
-from validation.workers.trees import tensors
-from validation.workers.triton_hooks import wrap
+from ..contract import Fact, Stop
+from . import libdevice
+from .blame import explain
+from .launches import Launches
+from .trees import tensors
+from .triton_hooks import wrap
 
 _UNINTERPRETED = {torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2}  # numpy has no such types
 _TF32_BITS = -1 << 13

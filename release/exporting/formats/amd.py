@@ -10,7 +10,7 @@ from release.exporting.facts import Facts, failure_of, has_passed
 from release.exporting.formats.base import Format, Order, without_kernel, without_module
 from release.exporting.tables import write_array
 from release.layout.markdown import code_block
-from validation.job import Language
+from release.validation.contract import Language
 
 _LAST_BLOCK = re.compile(r"(?:(?P<prose>.*)\n\n)?(`{3,})(?P<label>[a-z+]*)\n(?P<code>.*\n)\2", re.S)
 

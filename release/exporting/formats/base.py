@@ -8,7 +8,7 @@ from release.entry import Entry, Kind
 from release.exporting.choosing import Refusal
 from release.exporting.ledger import Ledger
 from release.exporting.tables import is_exported_table
-from validation.job import Convention
+from release.validation.contract import Convention
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from release.exporting.dialogue import answer_of, prompt_of
 from release.exporting.facts import Facts, has_passed
 from release.exporting.formats.base import Format, Order, with_files, without_kernel, without_module
 from release.exporting.tables import write_table
-from validation.job import Convention
+from release.validation.contract import Convention
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

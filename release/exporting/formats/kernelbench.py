@@ -13,7 +13,7 @@ from release.exporting.facts import Facts
 from release.exporting.formats.base import Format, Order, without_module
 from release.exporting.tables import is_exported_table, write_lines
 from release.layout.manifest import sha256_of
-from validation.job import Convention
+from release.validation.contract import Convention
 
 INDEX = "index.jsonl"
 

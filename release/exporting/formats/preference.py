@@ -15,8 +15,7 @@ from release.exporting.facts import Facts
 from release.exporting.formats.base import Format, Order
 from release.exporting.formats.chat import without_dialogue
 from release.exporting.tables import write_table
-from validation.codec import from_json, to_line
-from validation.verdict import Status
+from release.validation.contract import Status, from_json, to_line
 
 PAIRS_PER_TASK = 4
 

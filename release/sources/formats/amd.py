@@ -12,8 +12,7 @@ from release.sources.formats.amd_qa import GROUNDING_FIELDS, QA_TYPES, build_qa
 from release.sources.formats.base import Format
 from release.sources.formats.conversation import read_messages
 from release.sources.row import Row
-from validation.codec import digest
-from validation.job import Convention
+from release.validation.contract import Convention, digest
 
 _CLAIMS = {"pass": True, "mismatch": False, "error": False, "crash": False}
 

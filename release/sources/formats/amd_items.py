@@ -13,8 +13,7 @@ from release.sources.answers import part_answer
 from release.sources.languages import detect_convention, has_entry_point
 from release.sources.row import Row
 from release.sources.wording import describe
-from validation.codec import digest
-from validation.job import Convention, SourceFile
+from release.validation.contract import Convention, SourceFile, digest
 
 _PYTHON_LABELS = ("python", "triton", "pytorch")
 _MARKED_UP = re.compile(r"\s*(?:<think>|```|\{\s*\")")

@@ -7,11 +7,12 @@ from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.amd_items import Item, Record, split_answers, variant_suffixes
 from release.sources.formats.conversation import last_answer
-from release.sources.languages import detect_convention, detect_language
+from release.sources.languages import detect_convention
 from release.sources.notes import splice_notes, task_missing
 from release.sources.row import Row
 from release.sources.wording import describe
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language
+from release.validation.languages import detect_language
 
 KERNEL_TYPES = ("pytorch_to_hip", "hip_to_hip", "pytorch_to_triton")
 _DIALECTS = {"hip": Language.HIP, "cuda": Language.CUDA}

@@ -7,12 +7,12 @@ from release.entry import Entry, Kind, Message
 from release.operators import infer_operators
 from release.sources import values
 from release.sources.answers import Answer, part_answer, trimmed
-from release.sources.languages import detect_convention, detect_language
+from release.sources.languages import detect_convention
 from release.sources.notes import splice_notes
 from release.sources.prompts import quoted_task
 from release.sources.row import Row
-from validation.codec import digest
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language, digest
+from release.validation.languages import detect_language
 
 _OPERATORS_IN_NAME = 4
 

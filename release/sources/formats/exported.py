@@ -10,7 +10,7 @@ from release.sources import values
 from release.sources.formats.generic import PARSERS, member_of
 from release.sources.notes import splice_notes
 from release.sources.row import Row
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language
 
 _TEXTS = ("kernel_code", "functional_code", "baseline_code", "entry_point", "license")
 _STATED: dict[str, Callable[[Any], Any]] = {name: PARSERS[name] for name in _TEXTS} | {

@@ -9,11 +9,11 @@ from release.entry import Entry, Grounding, Kind
 from release.screening.licenses import joint_id
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.languages import detect_convention, detect_language
+from release.sources.languages import detect_convention
 from release.sources.row import Row
 from release.sources.wording import choose_from, describe
-from validation.codec import digest
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language, digest
+from release.validation.languages import detect_language
 
 E = TypeVar("E", bound=StrEnum)
 

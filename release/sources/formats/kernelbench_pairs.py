@@ -6,10 +6,9 @@ from release.entry import Entry, Kind
 from release.operators import infer_operators
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.languages import detect_language
 from release.sources.row import Row
-from validation.codec import digest
-from validation.job import Convention
+from release.validation.contract import Convention, digest
+from release.validation.languages import detect_language
 
 _OPERATORS_IN_NAME = 4
 

@@ -8,9 +8,9 @@ from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.formats.conversation import naming, take_answer
-from release.sources.languages import detect_language
 from release.sources.row import Row
-from validation.job import Convention
+from release.validation.contract import Convention
+from release.validation.languages import detect_language
 
 
 def _build(row: Row) -> Iterator[Entry]:

@@ -9,12 +9,11 @@ from typing import Any
 from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.languages import detect_language
 from release.sources.notes import task_missing
 from release.sources.row import Row
 from release.sources.wording import describe
-from validation.job import Convention, SourceFile
-from validation.ranks.problem import INPUT_FILE, PROBLEM_FILE, Problem
+from release.validation.contract import INPUT_FILE, PROBLEM_FILE, Convention, Problem, SourceFile
+from release.validation.languages import detect_language
 
 _COLUMNS = {"world_size": "world_size", "m": "default_m", "n": "default_n", "trials": "default_trials"}
 

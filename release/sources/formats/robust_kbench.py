@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from release.entry import Entry, Kind
 from release.sources import values
 from release.sources.formats.base import Format
-from release.sources.languages import detect_language
 from release.sources.notes import task_missing
 from release.sources.row import Row
-from validation.job import Convention, SourceFile
+from release.validation.contract import Convention, SourceFile
+from release.validation.languages import detect_language
 
 DIRECTIONS = {"forward": Convention.GRID, "backward": Convention.GRID_BACKWARD}
 

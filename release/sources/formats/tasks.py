@@ -13,7 +13,7 @@ from release.sources.formats.conversation import naming
 from release.sources.notes import note
 from release.sources.row import Row
 from release.sources.wording import describe, listing
-from validation.job import Convention
+from release.validation.contract import Convention
 
 _PROSE = re.compile(r"#[^\n]*|'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|\"[^\"\n]*\"", re.S)
 _USED = re.compile(r"(?<=\.)\w+|\b\w+(?=\()")

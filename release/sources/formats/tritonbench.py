@@ -9,11 +9,10 @@ from release.sources import values
 from release.sources.answers import Answer
 from release.sources.formats.base import Format
 from release.sources.formats.conversation import answered, take_answer
-from release.sources.languages import detect_language
 from release.sources.notes import task_missing
 from release.sources.row import Row
-from validation.codec import digest
-from validation.job import Convention
+from release.validation.contract import Convention, digest
+from release.validation.languages import detect_language
 
 TEST_LINE = "#" * 146
 _PROMPTS = ("You are a expert in writing Triton operators", "Wrapper Entry Information:")

@@ -10,11 +10,12 @@ from release.sources.formats.base import Format
 from release.sources.formats.conversation import answered, read_messages, said_by
 from release.sources.formats.exported import as_exported
 from release.sources.formats.robust_kbench import grid_convention
-from release.sources.languages import detect_convention, detect_language, has_entry_point
+from release.sources.languages import detect_convention, has_entry_point
 from release.sources.nesting import decoded
 from release.sources.notes import task_missing
 from release.sources.row import Row
-from validation.job import Convention, Language
+from release.validation.contract import Convention, Language
+from release.validation.languages import detect_language
 
 _TRUTH = "reward_model.ground_truth"
 _TRUTH_FIELDS = ("hip_code", "pytorch_module_code", "pytorch_functional_code")

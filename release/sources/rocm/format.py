@@ -6,7 +6,7 @@ from release.entry import Dependency, Entry, Grounding, Kind, Origin
 from release.sources import values
 from release.sources.formats.base import Format
 from release.sources.row import Row
-from validation.codec import digest
+from release.validation.contract import digest
 
 
 def _build(row: Row) -> Iterator[Entry]:

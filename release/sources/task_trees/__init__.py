@@ -10,7 +10,7 @@ from release.sources.task_trees.base import TaskTree
 from release.sources.task_trees.parallel_kernelbench import ParallelKernelBench
 from release.sources.task_trees.robust_kbench import RobustKbench
 from release.sources.task_trees.tritonbench import TritonBench
-from validation.job import Convention
+from release.validation.contract import Convention
 
 TREES: tuple[type[TaskTree], ...] = (TritonBench, RobustKbench, ParallelKernelBench)
 

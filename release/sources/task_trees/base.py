@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from release.entry import Entry
-from validation.job import Convention
+from release.validation.contract import Convention
 
 
 class TaskTree(ABC):

@@ -12,8 +12,7 @@ from release.sources.containers.tree_files import checked_content
 from release.sources.formats.parallel_kernelbench import PARALLEL_KERNELBENCH
 from release.sources.row import MalformedRow, Row
 from release.sources.task_trees.base import TaskTree
-from validation.job import Convention, SourceFile
-from validation.ranks.problem import INPUT_FILE
+from release.validation.contract import INPUT_FILE, Convention, SourceFile
 
 
 class ParallelKernelBench(TaskTree):

@@ -8,7 +8,7 @@ from release.entry import Entry
 from release.sources.containers.benchmark_trees import robust_kbench_tasks
 from release.sources.containers.tree_files import checked_content, listing
 from release.sources.task_trees.base import TaskTree
-from validation.job import Convention, SourceFile
+from release.validation.contract import Convention, SourceFile
 
 
 class RobustKbench(TaskTree):

@@ -9,7 +9,7 @@ from release.sources.containers.benchmark_trees import tritonbench_suites, trito
 from release.sources.containers.tree_files import checked_content, listing
 from release.sources.formats.tritonbench import TEST_LINE
 from release.sources.task_trees.base import TaskTree
-from validation.job import Convention
+from release.validation.contract import Convention
 
 _STATEMENTS = ("simp_instru", "comp_instru", "description")
 _File = tuple[str, str]  # its name and its text

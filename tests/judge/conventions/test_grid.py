@@ -8,9 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.judge.judging import codes, edited, judge
-from validation.job import Convention, Job, Language, SourceFile
-from validation.settings import Device
-from validation.verdict import Status
+from validation.contract import Convention, Device, Job, Language, SourceFile, Status
 
 TASK = """
 import torch

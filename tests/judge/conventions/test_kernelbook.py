@@ -3,8 +3,7 @@
 import pytest
 
 from tests.judge.judging import codes, edited, judge
-from validation.job import Convention, Job, Language
-from validation.verdict import Status
+from validation.contract import Convention, Job, Language, Status
 
 MODULE = """
 from _paritybench_helpers import _mock_config

@@ -5,10 +5,9 @@ import dataclasses
 import pytest
 
 from tests.judge.judging import codes, edited, judge
+from validation.contract import Baseline, Convention, Job, Language, Status
 from validation.conventions import Script, without_rivals
-from validation.job import Baseline, Convention, Job, Language
 from validation.judge.baselines import baseline_job
-from validation.verdict import Status
 
 CODE = """
 import torch

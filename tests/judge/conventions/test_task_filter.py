@@ -3,11 +3,8 @@
 import pytest
 
 from tests.judge.judging import codes, has_gpu, judge
-from validation.findings import Stop
-from validation.job import Convention, Job, Language, TaskFilter
+from validation.contract import Convention, Device, Job, Language, Stage, Stop, TaskFilter
 from validation.judge.task_filter import require_in_range
-from validation.settings import Device
-from validation.verdict import Stage
 
 TASK = """
 import torch

@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.machine import Machine, probe
-from validation.sandbox import ChildFailure, Forkserver, Limits
-from validation.sandbox.confine import gaps
-from validation.settings import cache_folder
-from validation.targets.names import parse_targets
-from validation.targets.rehearsal import triton_obstacle
-from validation.targets.tools import Lack, Toolchain, find_toolchain
-from validation.workshop import obstacle
+from .contract import cache_folder
+from .machine import Machine, probe
+from .sandbox import ChildFailure, Forkserver, Limits
+from .sandbox.confine import gaps
+from .targets.names import parse_targets
+from .targets.rehearsal import triton_obstacle
+from .targets.tools import Lack, Toolchain, find_toolchain
+from .workshop import obstacle
 
 USUAL_TARGETS = ("gfx942", "gfx950", "sm_90")
 

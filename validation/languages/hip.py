@@ -1,8 +1,13 @@
-"""Whether a finding against HIP that was built on NVIDIA may be the port's doing."""
+"""HIP, and whether a finding against HIP that was built for NVIDIA may be the port's doing."""
 
 import re
 
-from validation.compiling.lexing import without_comments
+from ..contract.cpp import without_comments
+from .base import KernelLanguage
+
+_MARKS = re.compile(r"hip/hip_|hipLaunchKernelGGL|hip(?:Stream|Error)_t|::hip::|__builtin_amdgcn|hipblas")
+
+LANGUAGE = KernelLanguage("HIP", _MARKS.search, suffix=".hip")
 
 _FEATURES = {
     "cross-lane operations, which span 64 lanes on AMD and 32 here": (

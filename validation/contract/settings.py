@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
-from validation.codec import digest
+from .codec import digest
 
 
 class Device(StrEnum):

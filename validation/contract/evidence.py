@@ -1,6 +1,5 @@
-"""The append-only store of verdicts, and which of a job's verdicts speaks for it."""
+"""The append-only store of verdicts, and which of a job's verdicts is the strongest."""
 
-import fcntl
 import functools
 import json
 import os
@@ -13,9 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
-from validation.codec import DecodeError, from_json, to_line
-from validation.settings import SetupError
-from validation.verdict import VERDICT_FORMAT, Environment, Platform, Status, Verdict
+from .codec import DecodeError, from_json, to_line
+from .files import replacing
+from .settings import SetupError
+from .verdict import VERDICT_FORMAT, Environment, Platform, Status, Verdict
 
 
 class EvidenceError(SetupError):
@@ -110,15 +110,10 @@ class EvidenceStore:
             idle = [path for path in self.files() if _claim(path, held)]
             if len(idle) < 2:
                 return
-            merged = self._new_path()
-            draft = merged.with_name(f".{merged.name}")
             try:
-                with draft.open("wb") as output:
+                with replacing(self._new_path()) as output:
                     for _, places in sorted(self._index(idle).items()):
                         output.writelines(line + b"\n" for line in sorted(set(map(_read, places))))
-                    output.flush()
-                    os.fsync(output.fileno())
-                draft.rename(merged)
                 for path in idle:
                     path.unlink(missing_ok=True)
             except OSError as error:
@@ -138,6 +133,8 @@ class EvidenceStore:
         return self.folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}.jsonl"
 
     def _start_file(self) -> BinaryIO:
+        import fcntl  # Windows lacks it, and reads evidence but runs no kernel
+
         self.folder.mkdir(parents=True, exist_ok=True)
         while True:
             output = self._new_path().open("xb", buffering=0)
@@ -197,11 +194,9 @@ def _shared_origin(protocol: Any, *environment: tuple[str, Any]) -> Origin:
 
 
 def _read(place: _Place) -> bytes:
-    descriptor = os.open(place.path, os.O_RDONLY)
-    try:
-        return os.pread(descriptor, place.size, place.offset).strip()
-    finally:
-        os.close(descriptor)
+    with place.path.open("rb", buffering=0) as file:
+        file.seek(place.offset)
+        return file.read(place.size).strip()
 
 
 def _decode(line: bytes, place: _Place) -> Verdict:
@@ -216,6 +211,8 @@ def _damaged(place: _Place, cause: str) -> EvidenceError:
 
 
 def _claim(path: Path, held: ExitStack) -> bool:
+    import fcntl
+
     try:
         fcntl.flock(held.enter_context(path.open("rb")), fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError:
@@ -229,7 +226,7 @@ _TASK_JUDGEMENTS = frozenset({"task_random", "task_constant"})
 
 
 def strongest(verdicts: Iterable[Verdict], primary_device: str | None = None) -> Verdict | None:
-    """The verdict that speaks for a job, whatever the order of `verdicts`; None if there is none.
+    """The verdict that sets a job's status, whatever the order of `verdicts`; None if there is none.
 
     One that judged something comes first. Then the primary device, another GPU, a CPU, a compile;
     then the newest protocol and run. `primary_device` is an architecture, or words of a device's name.

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from validation.findings import RULES, Cause, Fact, Severity
-from validation.job import Baseline
-from validation.protocol import PROCESS_ERROR
+from .findings import RULES, Cause, Fact, Severity
+from .job import Baseline
+from .protocol import PROCESS_ERROR
 
 VERDICT_FORMAT = 1
-PROTOCOL = 1  # raised whenever a change to the judge can change a verdict
+PROTOCOL = 1  # raised whenever the judge asks more or less of a kernel
 
 
 class Status(StrEnum):

@@ -27,6 +27,13 @@ class DecodeError(ValueError):
     """A JSON value does not fit its type. The message starts with the field's path."""
 
 
+def stored_fields(record: Any) -> dict[str, Any]:
+    """A dataclass's fields with their annotations, less those marked as not stored."""
+    hints = typing.get_type_hints(record)
+    stored = (field for field in dataclasses.fields(record) if field.metadata.get("stored", True))
+    return {field.name: hints[field.name] for field in stored}
+
+
 def to_json(value: Any) -> Any:
     kind: Any = type(value)
     return value if kind in _PLAIN else _encoder(kind)(value)
@@ -52,13 +59,31 @@ def from_json(kind: type[T], value: Any) -> T:
 @functools.cache
 def _encoder(kind: Any) -> _Convert:
     if dataclasses.is_dataclass(kind):
-        names = [field.name for field in dataclasses.fields(kind)]
-        return lambda record: {name: to_json(getattr(record, name)) for name in names}
+        return _record_encoder(kind)
     if issubclass(kind, enum.Enum):
-        return operator.attrgetter("value")
+        return operator.attrgetter("_value_")  # `value` is a descriptor, and several times slower
     if issubclass(kind, tuple | list):
         return lambda items: [to_json(item) for item in items]
+    if issubclass(kind, dict):
+        return lambda items: {key: to_json(item) for key, item in items.items()}
     return lambda value: value
+
+
+def _record_encoder(kind: Any) -> _Convert:
+    hints = stored_fields(kind)
+    nested = [name for name, hint in hints.items() if not _is_plain(hint)]
+
+    def encode(record: Any) -> dict[str, Any]:
+        fields = {name: getattr(record, name) for name in hints}
+        for name in nested:
+            fields[name] = to_json(fields[name])
+        return fields
+
+    return encode
+
+
+def _is_plain(hint: Any) -> bool:
+    return _PLAIN.issuperset(typing.get_args(hint) if isinstance(hint, types.UnionType) else [hint])
 
 
 @functools.cache
@@ -78,8 +103,8 @@ def _decoder(kind: Any) -> _Convert:
 
 
 def _record_decoder(kind: Any) -> _Convert:
-    hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
-    decoders = {field.name: _decoder(hints[field.name]) for field in fields}
+    hints, fields = stored_fields(kind), dataclasses.fields(kind)
+    decoders = {name: _decoder(hint) for name, hint in hints.items()}
     # Most values are of these types, and need no call.
     exact = {name: hints[name] if hints[name] in (str, int, bool) else None for name in decoders}
     known = frozenset(decoders)

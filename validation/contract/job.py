@@ -5,7 +5,7 @@ import functools
 from dataclasses import dataclass
 from enum import StrEnum
 
-from validation.codec import digest, to_json
+from .codec import digest, to_json
 
 JOB_FORMAT = 1
 

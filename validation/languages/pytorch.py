@@ -1,0 +1,5 @@
+"""Python in which no language recognises a kernel."""
+
+from .base import KernelLanguage
+
+LANGUAGE = KernelLanguage("PyTorch")
