@@ -14,29 +14,30 @@ from benchmarks import harness
 from benchmarks.stock import StockLoop, sample_of
 from benchmarks.workload.cpp_kernels import cpp_cases
 from benchmarks.workload.tasks import Case
-from validation.compiling import sources
 from validation.compiling.builder import Builder
+from validation.compiling.compiler import Compiler
 from validation.compiling.request import Build
 from validation.contract import core_count
-from validation.machine import probe
-from validation.sandbox import Forkserver, processes
+from validation.conventions.extension import extension_request
+from validation.sandbox import Forkserver, usage
+from validation.sandbox.machine import probe
 
 
 def family_cpu_seconds() -> float:
     """Of this process and every descendant, living or not, and of nobody else on the machine."""
-    stats = (Path(f"/proc/{pid}/stat").read_text() for pid in (os.getpid(), *processes.descendants()))
+    stats = (Path(f"/proc/{pid}/stat").read_text() for pid in (os.getpid(), *usage.descendants()))
     ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:15])
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def build_all(cases: list[Case], arch: str, slots: int) -> tuple[list[Build], float]:
     """With the CPU seconds that it took, start-up included."""
-    requests = [sources.for_extension(case.job.kernel_code, (), case.job.language) for case in cases]
+    requests = [extension_request(case.job) for case in cases]
     before = family_cpu_seconds()
     with harness.cold_cache(), Forkserver(["benchmarks.unreaped"]) as server:
         machine = probe(server)
         print(f"torch {machine.torch}, {machine.compiler}, {arch}, {slots} at a time")
-        with Builder(server, machine, arch, slots) as builder:
+        with Builder(Compiler(server, machine, arch), slots) as builder:
             builds = [future.result() for future in builder.submit(requests)]
         time.sleep(1)  # for the last sandbox to collect its processes
         return builds, family_cpu_seconds() - before

@@ -14,6 +14,8 @@ from pathlib import Path
 import release
 from benchmarks.cost import cost_of
 from validation.__main__ import read_jobs
+from validation.backends.base import Host
+from validation.backends.gpu import GpuBackend
 from validation.contract import (
     CHECKS,
     Baseline,
@@ -28,7 +30,6 @@ from validation.contract import (
     Verdict,
     core_count,
 )
-from validation.workshop import Workshop
 
 KERNELS = Path(__file__).parents[1] / "tests" / "kernels"
 KERNEL_BYTES = 7000
@@ -57,8 +58,9 @@ def generate(folder: Path, entries: int) -> None:
             rows.write(json.dumps(row) + "\n")
     release.init(folder / "v1", [folder / "rows.jsonl"])
     release.write_jobs(folder / "v1", folder / "jobs.jsonl")
-    with Workshop(Settings(Device.AUTO), print) as workshop:
-        environment = workshop.environment if workshop.on_gpu else H100
+    with Host(Settings(Device.AUTO), print) as host:
+        gpu = GpuBackend.find(host)
+    environment = gpu.environment if gpu else H100
     timing = Timing(Baseline.EAGER, "events", "[4096, 4096]", 8, 1.0, 2.0, 0.1, 0.1, 2.0, 1.9, 2.1, False)
     coverage = tuple(Coverage("shape", str(case), True) for case in range(4))
     facts = {"checks": tuple(CHECKS), "timing": timing, "coverage": coverage, "own_share": 1.0}

@@ -1,6 +1,7 @@
 """Where a run's time goes, from samples of this process's stacks and a stopwatch on the GPU's lease."""
 
 import contextlib
+import itertools
 import sys
 import threading
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from types import FrameType
 from unittest import mock
 
-from validation.judge.lease import Turn
+from validation.backends.sharing import Turn
 
 _INTERVAL_SECONDS = 0.05
 _BUILDS = {"_plan": "header surveys", "_build_batch": "batches", "_build_alone": "lone builds"}
@@ -22,8 +23,7 @@ _DETOURS = {
     "reserve": "waiting for GPU memory",
     "_await_compile": "Triton compiles",
     "spawn": "starting sandboxes",
-    "dismiss": "ending sandboxes",
-    "_dismiss": "ending sandboxes",
+    "close": "ending sandboxes",
 }
 
 
@@ -95,8 +95,8 @@ def _functions(frame: FrameType) -> list[str]:
 def _activity(stack: list[str]) -> str:
     if detour := next((_DETOURS[name] for name in stack if name in _DETOURS), None):
         return detour
-    step = next((name for name in reversed(stack) if name.lstrip("_").startswith("check_")), "other")
-    return step.lstrip("_").removeprefix("check_")
+    calls = itertools.pairwise(reversed(stack))
+    return next((check for caller, check in calls if caller == "_run"), "other")
 
 
 def _machine_ticks() -> tuple[int, int]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.workload.tasks import Case
-from validation.compiling.toolchain import arch_variables
+from validation.compiling.flags import arch_variables
 from validation.contract import Job, to_line
 
 

@@ -10,8 +10,9 @@ from types import ModuleType
 
 import torch
 
-from validation.compiling import sources, toolchain
+from validation.compiling.flags import as_cuda, with_wheels
 from validation.contract import Convention, Job, from_json
+from validation.conventions.extension import extension_request
 
 TRIALS, WARM_UPS, TIMED_CALLS = 5, 3, 100
 TOLERANCE = 1e-2
@@ -21,10 +22,10 @@ def load_extension(job: Job, folder: Path) -> ModuleType:
     """Torch's own build. It gets only what it cannot do without: the HIP port, and the wheels' headers."""
     from torch.utils import cpp_extension
 
-    request = sources.for_extension(job.kernel_code, job.files, job.language)
+    request = extension_request(job)
     if not torch.version.hip:
-        request = toolchain.as_cuda(request) if request.is_hip else request
-        request = toolchain.with_wheels(request, Path(cpp_extension.CUDA_HOME or ""), folder / "lib")
+        request = as_cuda(request) if request.is_hip else request
+        request = with_wheels(request, Path(cpp_extension.CUDA_HOME or ""), folder / "lib")
     for file in request.files:
         if not (folder / file.path).exists():  # a newer file would be built again
             (folder / file.path).write_text(file.content)

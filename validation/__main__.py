@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from .compiling.targets.names import parse_targets
 from .contract import (
     JOB_FORMAT,
     DecodeError,
@@ -21,7 +22,6 @@ from .contract import (
     from_json,
 )
 from .runner import run
-from .targets.names import parse_targets
 
 
 class _Lines:

@@ -10,14 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .contract import cache_folder
-from .machine import Machine, probe
-from .sandbox import ChildFailure, Forkserver, Limits
-from .sandbox.confine import gaps
-from .targets.names import parse_targets
-from .targets.rehearsal import triton_obstacle
-from .targets.tools import Lack, Toolchain, find_toolchain
-from .workshop import obstacle
+from .backends.base import Host, obstacle
+from .compiling.targets.names import parse_targets
+from .compiling.targets.tools import Lack, Toolchain, find_toolchain
+from .contract import Settings, cache_folder
+from .sandbox import ChildFailure, Forkserver, Limits, Machine
+from .sandbox.machine import gaps, probe
+from .supervisor.dry_run import triton_obstacle
 
 USUAL_TARGETS = ("gfx942", "gfx950", "sm_90")
 
@@ -33,28 +32,20 @@ class Capability:
     remedy: str | None = None
 
 
-class Idle:
-    """A role that does nothing, to see how it is confined."""
-
-    def __init__(self, link: object) -> None:
-        pass
-
-
 def doctor(targets: str | Iterable[str] = ()) -> list[Capability]:
     """Tries each means for real: a small kernel is compiled for every target."""
     archs = parse_targets([targets] if isinstance(targets, str) else targets) or USUAL_TARGETS
     with contextlib.ExitStack() as stack:
         toolchains = stack.enter_context(ThreadPoolExecutor()).map(find_toolchain, archs)
-        server = machine = None
+        host, machine = stack.enter_context(Host(Settings(), lambda text: None)), None
         if not (trouble := obstacle()):
-            server = stack.enter_context(Forkserver())
             try:
-                machine = probe(server)
+                machine = host.machine = probe(host.server(interpret=False))
             except ChildFailure as failure:
                 trouble = f"torch cannot be started: {failure.message.splitlines()[-1]}"
-        if server and machine:
+        if machine:
             found = [Capability("torch", True, machine.torch), *_running(machine)]
-            found += [_triton_for(arch, server, machine) for arch in archs]
+            found += [_triton_for(arch, host) for arch in archs]
         else:
             found = [Capability("torch", False, str(trouble), _GET_TORCH)]
             names = ["gpu", "c++ on the gpu", "interpreter", *(f"triton for {arch}" for arch in archs)]
@@ -87,10 +78,10 @@ def _running(machine: Machine) -> Iterator[Capability]:
         yield Capability("interpreter", False, "it needs triton and numpy", _GET_TRITON)
 
 
-def _triton_for(arch: str, server: Forkserver, machine: Machine) -> Capability:
-    name = f"triton for {arch}"
+def _triton_for(arch: str, host: Host) -> Capability:
+    name, machine = f"triton for {arch}", host.machine
     try:
-        reason = triton_obstacle(arch, server)
+        reason = triton_obstacle(arch, host)
     except ChildFailure as failure:
         return Capability(name, False, f"the trial compile failed: {failure.message.splitlines()[-1]}")
     if reason:
@@ -124,7 +115,10 @@ def _sandbox(machine: Machine | None) -> Capability:
 
 
 def _means_without_torch() -> tuple[str, ...]:
-    with Forkserver(with_torch=False) as server, server.spawn(f"{__name__}:Idle", Limits()) as child:
+    with (
+        Forkserver(with_torch=False) as server,
+        server.spawn("validation.sandbox.machine:Probe", Limits()) as child,
+    ):
         return child.means
 
 

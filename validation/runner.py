@@ -1,30 +1,36 @@
-"""Gathers the evidence that is missing for some jobs."""
+"""Gathers the evidence that is missing for some jobs. Every command that judges comes through here."""
 
 import contextlib
-import threading
+import itertools
+import json
+import queue
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
 
-from .backlog import Backlog
+from .compiling.targets.names import parse_targets
 from .contract import (
     PROTOCOL,
-    Convention,
     Device,
+    Environment,
     EvidenceStore,
     Job,
     Origin,
     Platform,
     Settings,
-    SetupError,
     Shard,
     Verdict,
+    from_json,
+    to_line,
 )
-from .ranks.procedure import environment_for
-from .sites import Site, open_site
-from .targets.agenda import Agenda
-from .targets.names import parse_targets
+from .conventions import CONVENTIONS
+from .conventions.base import Subject
+from .service import LARGEST_GROUP, Service
+
+_LEAST_AHEAD = 512  # jobs with the service: enough for full batches on every core
 
 
 class Progress(Protocol):
@@ -51,44 +57,32 @@ def run(
     progress: Progress | None = None,
 ) -> Report:
     """Each verdict is stored as soon as it is reached, so an interrupted run resumes."""
-    started, lock = time.monotonic(), threading.Lock()
+    started, targets = time.monotonic(), parse_targets(settings.targets)
+    note = progress.note if progress else lambda text: None
     faults: dict[str, Verdict] = {}
 
     def record(verdict: Verdict) -> None:
-        with lock:
-            if verdict.is_machine_fault:
-                faults[verdict.job] = verdict
-            else:
-                store.append(verdict)
-            if progress:
-                progress.judged(verdict)
-
-    note, arches = progress.note if progress else _ignore, parse_targets(settings.targets)
-    with contextlib.ExitStack() as stack:
-        site = stack.enter_context(open_site(settings, note))
-        not_run = "--device none runs no code" if settings.device is Device.NONE else site.obstacle
-        if not_run and settings.device in (Device.CPU, Device.GPU):
-            raise SetupError(f"--device {settings.device}: {not_run}")
-        if arches and site.obstacle:
-            raise SetupError(f"--target: {site.obstacle}; any build of torch will do, a CPU one included")
-        backlog = stack.enter_context(Backlog())
-        targets = stack.enter_context(Agenda([site.target(arch) for arch in arches], settings, note))
-        reused = 0
-        for job in _distinct(jobs, settings.shard):
-            again = bool(rerun and rerun(job))
-            needs_compiling = targets.add(job, store.origins, again)
-            if not_run:
-                reused += job.key in store and not needs_compiling
-            elif again or not _is_settled(job, store.origins(job.key), site, settings):
-                backlog.add(job)
-            else:
-                reused += not needs_compiling
+        if verdict.is_machine_fault:
+            faults[verdict.job] = verdict
+        else:
+            store.append(verdict)
         if progress:
-            progress.planned(len(backlog) + len(targets))
-        if backlog:
-            site.judge(backlog, record)
-        targets.run(record)
-        return Report(len(backlog) + len(targets), reused, time.monotonic() - started, faults, not_run)
+            progress.judged(verdict)
+
+    with Service(settings, note) as service, contextlib.closing(_Plan(service, settings, targets)) as plan:
+        for job in _distinct(jobs, settings.shard):
+            plan.add(job, store.origins(job.key), bool(rerun and rerun(job)))
+        judged = sum(map(len, plan.backlogs.values()))
+        if progress:
+            progress.planned(judged)
+        if plan.python_left_out:
+            note(
+                "--device none executes no row's code, so --target compiles only C++ extension files; "
+                f"Python rows left out: {plan.python_left_out}"
+            )
+        for target, backlog in plan.backlogs.items():  # in turn, so that compilers do not disturb timings
+            _judge_all(service, iter(backlog), target, record)
+        return Report(judged, plan.reused, time.monotonic() - started, faults, plan.not_run)
 
 
 def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:
@@ -99,18 +93,98 @@ def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:
             yield job
 
 
-def _is_settled(job: Job, origins: list[Origin], site: Site, settings: Settings) -> bool:
-    # A CPU cannot add to what a GPU has shown, so it runs such jobs only when told to.
-    on_a_gpu = any(origin.environment.platform is Platform.GPU for origin in origins)
-    if not site.on_gpu and on_a_gpu and settings.device is Device.AUTO:
-        return True
-    current = [origin.environment for origin in origins if origin.protocol == PROTOCOL]
-    if current and job.convention is Convention.RANKS:
-        return any(
-            environment_for(job, usual, site.gpus_for_one_job) in current for usual in site.environments
-        )
-    return any(environment in site.environments for environment in current)
+def _judge_all(
+    service: Service, jobs: Iterator[Job], target: str | None, record: Callable[[Verdict], None]
+) -> None:
+    """Stays only so far ahead of the verdicts that a corpus is never held in memory."""
+    ahead = max(_LEAST_AHEAD, 2 * LARGEST_GROUP * service.executor.workers)
+    done: queue.SimpleQueue[Future[Verdict]] = queue.SimpleQueue()
+    pending = 0
+    try:
+        while True:
+            if pending < ahead and (more := list(itertools.islice(jobs, ahead))):
+                for future in service.submit_all(more, target):
+                    future.add_done_callback(done.put)
+                pending += len(more)
+            if not pending:
+                return
+            record(done.get().result())
+            pending -= 1
+    except KeyboardInterrupt:
+        while not done.empty():
+            record(done.get().result())
+        raise
 
 
-def _ignore(text: str) -> None:
-    pass
+class _Plan:
+    """Which jobs must be run, and which must be compiled for each target."""
+
+    def __init__(self, service: Service, settings: Settings, targets: Sequence[str]) -> None:
+        self._service, self._device, self._targets = service, settings.device, targets
+        if self._device in (Device.CPU, Device.GPU):
+            service.require()
+        for target in targets:
+            service.require(target)
+        self.backlogs = {target: _Backlog() for target in (None, *targets)}
+        self.reused = self.python_left_out = 0
+        self.not_run = service.why_not() if self._device is Device.NONE else None
+
+    def add(self, job: Job, evidence: Sequence[Origin], again: bool) -> None:
+        current = [] if again else [each.environment for each in evidence if each.protocol == PROTOCOL]
+        due = [target for target in self._targets if self._is_due(job, target, current)]
+        if self._may_run(evidence, again) and self._is_due(job, None, current):
+            self.backlogs[None].add(job)
+        elif not due:
+            self.reused += bool(evidence)
+        for target in due:
+            self.backlogs[target].add(job)
+        if self._targets and self._device is Device.NONE:
+            convention = CONVENTIONS[job.convention]
+            self.python_left_out += convention.subject is Subject.KERNEL and not convention.extension(job)
+
+    def close(self) -> None:
+        for backlog in self.backlogs.values():
+            backlog.close()
+
+    def _may_run(self, evidence: Sequence[Origin], again: bool) -> bool:
+        # A CPU cannot add to what a GPU has shown, so it runs such jobs only when told to.
+        has_met_gpu = not again and any(each.environment.platform is Platform.GPU for each in evidence)
+        if has_met_gpu and self._device is Device.AUTO and not self._service.executor.has_gpu:
+            return False
+        self.not_run = self._service.why_not()
+        return not self.not_run
+
+    def _is_due(self, job: Job, target: str | None, current: Sequence[Environment]) -> bool:
+        possible = self._service.executor.environments(job, target)
+        return bool(possible) and not any(environment in current for environment in possible)
+
+
+class _Backlog:
+    """Jobs that wait on disk. They come out with the variants of each task together."""
+
+    def __init__(self) -> None:
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (see `close`)
+        self._offsets: dict[tuple[int, str], list[int]] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._offsets.values()))
+
+    def __iter__(self) -> Iterator[Job]:
+        for _, offsets in sorted(self._offsets.items(), key=lambda item: item[0][0]):
+            for offset in offsets:
+                self._spool.seek(offset)
+                yield from_json(Job, json.loads(self._spool.readline()))
+
+    def add(self, job: Job) -> None:
+        self._offsets.setdefault((_urgency(job), job.task_key), []).append(self._spool.tell())
+        self._spool.write(to_line(job).encode())
+
+    def close(self) -> None:
+        self._spool.close()
+
+
+def _urgency(job: Job) -> int:
+    """Jobs that reveal their builds only as they load go first, so the compilers are never left waiting."""
+    if CONVENTIONS[job.convention].extension(job):
+        return 1
+    return 0 if "cpp_extension" in job.kernel_code else 2

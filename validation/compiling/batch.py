@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..contract import SourceFile, digest
-from .outline import Alone, Outline, outline
+from .outline import Outline, Unbatchable, outline
 from .request import BuildRequest, is_device
 from .survey import Survey
 
@@ -51,20 +51,20 @@ class Member:
 
 
 def as_member(request: BuildRequest) -> Member:
-    """Raises Alone if the request's own text and flags rule out a batch."""
+    """Raises Unbatchable if the request's own text and flags rule out a batch."""
     units = request.units
     if len(request.files) > len(units) or request.include_paths:
-        raise Alone("local headers")
+        raise Unbatchable("local headers")
     if len({is_device(unit) for unit in units}) < len(units) or any(
         unit.path.endswith(".c") for unit in units
     ):
-        raise Alone("more than one host or device unit")
+        raise Unbatchable("more than one host or device unit")
     for flag in (*request.host_flags, *request.device_flags, *request.link_flags):
         if not _SHAREABLE_FLAG.fullmatch(flag):
-            raise Alone(f"the flag {flag}")
+            raise Unbatchable(f"the flag {flag}")
     outlines = tuple(outline(unit.content) for unit in units)
     if not request.python_module or sum(unit.bindings for unit in outlines) != 1:
-        raise Alone("not exactly one Python module")
+        raise Unbatchable("not exactly one Python module")
     return Member(request, outlines)
 
 

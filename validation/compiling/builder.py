@@ -12,15 +12,13 @@ from concurrent.futures import Future, InvalidStateError
 from typing import Self
 
 from ..contract import SourceFile, Stop, cache_folder, digest
-from ..machine import Machine
-from ..sandbox import Forkserver
 from .batch import Batch, Member, as_member, batch_size, chains, deal, headers_of
 from .cache import Cache
 from .compiler import Compiler, Failure
-from .outline import Alone
+from .outline import Unbatchable
+from .pool import PriorityPool
 from .request import Build, BuildRequest
-from .slots import Slots
-from .survey import Survey, questionnaire
+from .survey import Survey, survey_source
 
 _log = logging.getLogger(__name__)
 
@@ -30,10 +28,8 @@ _PLANNING_URGENCY = 1000  # a build's urgency is its number of members
 
 
 class Builder:
-    def __init__(
-        self, server: Forkserver, machine: Machine, arch: str, slots: int, compiler: Compiler | None = None
-    ) -> None:
-        self._compiler = compiler or Compiler(server, machine, arch)
+    def __init__(self, compiler: Compiler, slots: int) -> None:
+        self._compiler = compiler
         self._cache = Cache(cache_folder() / "builds")
         self.folder = self._cache.folder
         self._lock = threading.Lock()
@@ -42,7 +38,7 @@ class Builder:
         self._gathering_ends = 0.0
         self._closed = False
         self._batching = not os.environ.get("KERNEL_RELEASE_BUILD_ALONE")
-        self._slots = Slots(slots)
+        self._pool = PriorityPool(slots)
 
     def __enter__(self) -> Self:
         return self
@@ -51,9 +47,9 @@ class Builder:
         """Kills the compilers that are still running; their futures fail."""
         with self._lock:
             self._closed = True
-        self._slots.close()
+        self._pool.close()
         self._compiler.abort()
-        self._slots.join()
+        self._pool.join()
         for future in list(self._futures.values()):
             _settle(future, Stop("machine_fault", "the run ended before the build did"))
         self._cache.trim()
@@ -78,7 +74,7 @@ class Builder:
                 if not self._gathered:
                     self._gathering_ends = now + _GATHER_SECONDS
                 self._gathered += members
-                self._slots.schedule(self._sort_gathered, min(now + _QUIET_SECONDS, self._gathering_ends))
+                self._pool.schedule(self._sort_gathered, min(now + _QUIET_SECONDS, self._gathering_ends))
         return futures
 
     def _key(self, request: BuildRequest) -> str:
@@ -98,7 +94,7 @@ class Builder:
                 self._start_alone(request, "batches are turned off")
         except Stop as stop:
             _settle(self._futures[key], stop)
-        except Alone as reason:
+        except Unbatchable as reason:
             self._start_alone(request, str(reason))
         return None
 
@@ -109,7 +105,7 @@ class Builder:
         for member in members:
             families.setdefault(member.family, []).append(member)
         # Builds that already wait will finish early, and must not make the batches huge.
-        free = max(self._slots.count - self._slots.load + 1, (self._slots.count + 1) // 2)
+        free = max(self._pool.count - self._pool.load + 1, (self._pool.count + 1) // 2)
         size = batch_size(len(members), free)
         for family in families.values():
             if len(family) == 1:
@@ -137,7 +133,7 @@ class Builder:
         blank = family[0].family
         headers = [headers_of(family, unit) for unit in range(len(blank.files))]
         files = (
-            SourceFile(file.path, questionnaire(h)) for file, h in zip(blank.files, headers, strict=True)
+            SourceFile(file.path, survey_source(h)) for file, h in zip(blank.files, headers, strict=True)
         )
         request = dataclasses.replace(blank, files=tuple(files))
         keys = [f"{self._key(request)}-{unit}" for unit in range(len(headers))]
@@ -171,7 +167,7 @@ class Builder:
                 for future in filter(None, (self._futures.get(self._key(each)) for each in requests)):
                     _settle(future, stop)
 
-        self._slots.add(task, urgency)
+        self._pool.add(task, urgency)
 
     def _build_alone(self, request: BuildRequest) -> None:
         module = request.module if request.python_module else None
@@ -191,7 +187,7 @@ class Builder:
         try:
             outcome = self._compiler.build(batch.request(), batch.modules)
         except Stop as stop:
-            outcome = Failure(stop.fact.message, stop=stop)
+            outcome = Failure(stop.message, stop=stop)
         _log.debug("batch %s of %d: %s", batch.name, len(members), getattr(outcome, "message", "built"))
         if not isinstance(outcome, Failure):
             library = self._cache.put_library(outcome)
@@ -201,7 +197,7 @@ class Builder:
             self._start([member for member in members if member not in blamed])
             for member in blamed:
                 self._start_alone(member.request, "an error in its batch")
-        elif outcome.stop and outcome.stop.fact.code == "unsupported":
+        elif outcome.stop and outcome.stop.code == "unsupported":
             raise outcome.stop
         else:  # this includes a machine out of memory or disk: a smaller build may fit
             self._start(members[: len(members) // 2])

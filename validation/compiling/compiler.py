@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ..contract import Stop, digest, from_json, to_json
-from ..machine import Machine
-from ..sandbox import Child, ChildFailure, Forkserver, Limits
-from . import diagnostics, toolchain
+from ..sandbox import Child, ChildFailure, Ending, Forkserver, Limits, Machine
+from . import diagnostics
+from .flags import HIP_COMPAT, SHIM
 from .request import BuildRequest
 from .survey import Survey
 
-_RECIPE = 1  # raise it when a change here makes cached builds wrong
+_RECIPE = 2  # raise it when a change here makes cached builds wrong
 _LIMITS = Limits(memory_gb=12)
 _BUILD_SECONDS, _SECONDS_PER_MODULE, _IMPORT_SECONDS = 900.0, 15.0, 120.0
 _ABORT_POLL_SECONDS = 0.2
@@ -36,14 +36,14 @@ class Failure:
 
 
 class Compiler:
-    role = "validation.compiling.worker:Worker"
+    role = "validation.compiling.worker:BuildWorker"
 
     def __init__(self, server: Forkserver, machine: Machine, arch: str) -> None:
         self._server, self._machine, self._arch = server, machine, arch
         self._aborted = threading.Event()
         self.readable: Sequence[str] = ()
         self.arguments: dict[str, Any] = {}  # further ones for the role
-        own_files = [toolchain.SHIM, *sorted(toolchain.HIP_COMPAT.rglob("*.h"))]
+        own_files = [SHIM, *sorted(HIP_COMPAT.rglob("*.h"))]
         self.identity = digest(
             _RECIPE,
             (machine.python, machine.torch, machine.vendor, machine.compiler, _host_compiler_version(), arch),
@@ -66,7 +66,7 @@ class Compiler:
             try:
                 log = self._ask(child, "build", _BUILD_SECONDS + _SECONDS_PER_MODULE * len(modules))
             except ChildFailure as failure:
-                if failure.kind not in ("timeout", "limit"):
+                if failure.ending not in (Ending.TIMEOUT, Ending.OVER_LIMIT):
                     raise
                 return Failure(f"the compiler was stopped: {failure.message}", repeatable=False)
             if log is None:
@@ -102,7 +102,7 @@ class Compiler:
                 if self._aborted.is_set():
                     raise Stop("machine_fault", "the run ended before the build did")
                 if time.monotonic() > deadline:
-                    raise ChildFailure("timeout", f"it took more than {timeout:.0f} s")
+                    raise ChildFailure(Ending.TIMEOUT, f"it took more than {timeout:.0f} s")
         return child.receive(timeout).get("result")
 
     @contextlib.contextmanager

@@ -1,10 +1,9 @@
-"""Decides from a source's text whether it means the same inside a namespace, next to strangers."""
+"""Decides from a source's text whether it can join a batch, in a namespace beside other sources."""
 
 import re
 from dataclasses import dataclass
 
 from ..contract.cpp import Declaration, Unbalanced, declarations, shape_of, without_comments
-from . import assembly
 
 _MAX_CHARACTERS = 100_000
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)\s*(.*?)\s*")
@@ -27,9 +26,17 @@ _HAZARDS = {
     "a global initialiser": r"\b(?:static\s+inline|inline\s+static)\b(?![^;(){}]*\bconstexpr)[^;(){}]*[=;{]",
 }
 _LINKER_ATTRIBUTE = re.compile(r"\b_*(?:constructor|destructor|section|weak|alias|ifunc|symver)_*\b")
+_ASSEMBLY = re.compile(r"\b(?:asm|__asm|__asm__)\b")
+_ASSEMBLY_STATEMENT = re.compile(
+    _ASSEMBLY.pattern + r'\s*(?:volatile|__volatile__)?\s*\(\s*((?:"(?:[^"\\\n]|\\[nt])*+"\s*)++)(?=[:)])'
+)
+# Operands are arguments, special registers and numbers, so no symbol, label or directive can be spelt.
+_PLAIN_PTX = re.compile(
+    r"(?:\s*+[a-z]\w*+(?:(?:\.|::)\w++)++(?:%\d++|%%[\w.]++|\d[\w.]*+|[\s,\[\]{}+-])*+;)++\s*", re.ASCII
+)
 
 
-class Alone(Exception):
+class Unbatchable(Exception):
     """The source must have a build of its own. The message says why."""
 
 
@@ -48,25 +55,25 @@ class Outline:
 def outline(source: str) -> Outline:
     source = source.replace("\r\n", "\n")
     if len(source) > _MAX_CHARACTERS:
-        raise Alone("its size")
+        raise Unbatchable("its size")
     code = without_comments(source + "\n;", keep_literals=False)
     if not code.endswith("\n;"):
-        raise Alone("an unfinished comment or line")
+        raise Unbatchable("an unfinished comment or line")
     for reason, pattern in _HAZARDS.items():
         if re.search(pattern, code):
-            raise Alone(reason)
-    has_assembly = bool(assembly.KEYWORD.search(code))
-    if has_assembly and not assembly.is_self_contained(source):
-        raise Alone("inline assembly other than plain PTX instructions")
+            raise Unbatchable(reason)
+    has_assembly = bool(_ASSEMBLY.search(code))
+    if has_assembly and not _has_only_plain_ptx(source):
+        raise Unbatchable("inline assembly other than plain PTX instructions")
     if re.search(r"__attribute|\[\s*\[", code) and _LINKER_ATTRIBUTE.search(code):
-        raise Alone("an attribute that reaches the linker")
+        raise Unbatchable("an attribute that reaches the linker")
     macros, code_only = _directives(code)
     body = _INCLUDE_LINE.sub("", source)
     if re.search(r"^\s*#\s*include", without_comments(body), re.MULTILINE):
-        raise Alone("an include that cannot be moved")
+        raise Unbatchable("an include that cannot be moved")
     names, bindings = _declared(code_only, macros)
     if own := names.intersection(re.findall(r"(?<![\w>])::\s*(\w+)", code)):
-        raise Alone(f"::{min(own)}, which is its own")
+        raise Unbatchable(f"::{min(own)}, which is its own")
     using = re.findall(r"\busing\s+namespace\s+(?:::)?([\w:]+)", code)
     aliases = dict(re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?([\w:]+)", code))
     used = frozenset(aliases.get(name, name) for name in using)
@@ -91,13 +98,13 @@ def _includes(source: str) -> tuple[str, ...]:
         directive = _DIRECTIVE.fullmatch(line)
         if directive and directive[1] == "include":
             if not (header := _HEADER.fullmatch(directive[2])):
-                raise Alone("an unusual include")
+                raise Unbatchable("an unusual include")
             if header[1] not in includes:
                 if not leading:
-                    raise Alone("code, defines or conditionals ahead of an include")
+                    raise Unbatchable("code, defines or conditionals ahead of an include")
                 includes.append(header[1])
             elif not leading and "assert" in header[1]:
-                raise Alone("a header that is meant to be read twice")
+                raise Unbatchable("a header that is meant to be read twice")
         elif line.strip():
             leading = False
     return tuple(includes)
@@ -115,21 +122,21 @@ def _directives(code: str) -> tuple[dict[str, str], str]:
         keyword, rest = directive.groups()
         if keyword in ("define", "undef") and (name := _WORD.match(rest)):
             if not _is_balanced(rest):
-                raise Alone(f"unbalanced braces in the macro {name[0]}")
+                raise Unbatchable(f"unbalanced braces in the macro {name[0]}")
             if name[0] in ("TORCH_EXTENSION_NAME", "PYBIND11_MODULE"):
-                raise Alone("a fixed module name")
+                raise Unbatchable("a fixed module name")
             macros[name[0]] = macros.get(name[0], "") + rest[name.end() :] + " "
         elif keyword in ("if", "ifdef", "ifndef"):
             conditionals.append(depth)
         elif keyword in ("elif", "else", "endif"):
             if not conditionals or conditionals[-1] != depth:
-                raise Alone("unbalanced braces or conditionals")
+                raise Unbatchable("unbalanced braces or conditionals")
             if keyword == "endif":
                 conditionals.pop()
         elif keyword != "include" and not (keyword == "pragma" and _LOCAL_PRAGMA.match(rest)):
-            raise Alone(f"#{keyword} {rest}"[:60])
+            raise Unbatchable(f"#{keyword} {rest}"[:60])
     if conditionals:
-        raise Alone("unbalanced braces or conditionals")
+        raise Unbatchable("unbalanced braces or conditionals")
     return macros, "\n".join(kept)
 
 
@@ -147,10 +154,10 @@ def _declared(code: str, macros: dict[str, str]) -> tuple[set[str], int]:
         for declaration in declarations(code):
             if binding := _BINDING.match(declaration.text):
                 if binding[1] != "TORCH_EXTENSION_NAME":
-                    raise Alone("a fixed module name")
+                    raise Unbatchable("a fixed module name")
                 # load_inline's commonest mistake; it would only hold up a batch.
                 if unknown := set(re.findall(r"wrap_pybind_function\((\w+)\)", declaration.body)) - names:
-                    raise Alone(f"a binding of {min(unknown)}, which it does not declare")
+                    raise Unbatchable(f"a binding of {min(unknown)}, which it does not declare")
                 bindings += 1
             elif not re.match(
                 r"using\s+namespace\b|static_assert\b|namespace\s+py\s*=\s*pybind11$", declaration.text
@@ -158,9 +165,9 @@ def _declared(code: str, macros: dict[str, str]) -> tuple[set[str], int]:
                 _check(declaration, macros, names)
                 names.update(declaration.names)
     except Unbalanced:
-        raise Alone("unbalanced braces") from None
+        raise Unbatchable("unbalanced braces") from None
     if "main" in names:
-        raise Alone("a main function")
+        raise Unbatchable("a main function")
     return names, bindings
 
 
@@ -170,19 +177,19 @@ def _check(declaration: Declaration, macros: dict[str, str], known: set[str]) ->
     head = re.sub(r"\[[^\]]*\]", "", head)
     for macro in macros.keys() & _WORD.findall(head):
         if not _is_plain(shape_of(macros[macro])) or re.match(r"\(", macros[macro]) or ";" in macros[macro]:
-            raise Alone(f"the macro {macro}, which may hide a declaration")
+            raise Unbatchable(f"the macro {macro}, which may hide a declaration")
     if re.match(r"(?:template\s+)?(?:using|typedef|namespace)\b", shape):
         return
     unadorned = re.split(r"(?<!:):(?!:)|->|[({]", head)[0].strip()  # no base classes or trailing return type
     if (owner := re.search(r"(\w+)(?:\s*::\s*~?\w+)+$", unadorned)) and owner[1] not in known:
-        raise Alone(f"a definition inside {owner[1]}")
+        raise Unbatchable(f"a definition inside {owner[1]}")
     if re.fullmatch(
         r"(?:template\s+)?(?:struct|class|union|enum)\b[^({]*\{\}|[\w\s]*(?:struct|class) \w+", shape
     ):
         return
     if "(" in head:
         if head.count("(") > 1 or re.match(r"\w+\s*\(", head):
-            raise Alone(f"a macro that may hide a declaration: {head[:40]}")
+            raise Unbatchable(f"a macro that may hide a declaration: {head[:40]}")
         if declaration.text.endswith("{}") or _is_prototype(declaration.text, known | macros.keys()):
             return
     elif re.search(r"\b(?:constexpr|__device__|__shared__|__constant__)\b", head):
@@ -191,7 +198,7 @@ def _check(declaration: Declaration, macros: dict[str, str], known: set[str]) ->
         value = declaration.text.partition("=")[2] + declaration.body if assigned else ""
         if len(_WORD.findall(head)) > 1 and not _calls(value, macros):
             return
-    raise Alone(f"a global initialiser: {' '.join(shape.split())[:60]}")
+    raise Unbatchable(f"a global initialiser: {' '.join(shape.split())[:60]}")
 
 
 def _is_plain(text: str) -> bool:
@@ -211,3 +218,14 @@ def _calls(value: str, macros: dict[str, str]) -> bool:
     while used := unexpanded.keys() & _WORD.findall(value):
         value = " ".join([value, *(f";{unexpanded.pop(name)}" for name in used)])
     return bool(re.search(r"\b(?!sizeof\b)[A-Za-z_]\w*\s*[({]|[\]>]\s*[({]|\b(?:new|cout|cerr)\b", value))
+
+
+def _has_only_plain_ptx(source: str) -> bool:
+    """Assembly that is only instructions, written out where they are used, cannot reach a neighbour."""
+
+    def drop_if_plain(statement: re.Match[str]) -> str:
+        text = re.sub(r"\\[nt]", " ", "".join(statement[1].split('"')[1::2]))
+        return "(" if _PLAIN_PTX.fullmatch(text) else statement[0]
+
+    rest = _ASSEMBLY_STATEMENT.sub(drop_if_plain, without_comments(source))
+    return not _ASSEMBLY.search(without_comments(rest, keep_literals=False))

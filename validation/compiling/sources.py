@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..contract import Language, SourceFile, Stop
+from ..contract import SourceFile, Stop
 from ..contract.cpp import without_comments
 from .request import DEVICE_SUFFIXES, HOST_SUFFIXES, BuildRequest
 
@@ -17,9 +17,9 @@ _IMPLICIT_HOST = ["#include <torch/extension.h>"]
 _IMPLICIT_DEVICE = ["#include <torch/types.h>", "#include <cuda.h>", "#include <cuda_runtime.h>"]
 
 
-def for_extension(code: str, files: Sequence[SourceFile], language: Language) -> BuildRequest:
+def for_extension(code: str, files: Sequence[SourceFile], suffix: str) -> BuildRequest:
     """One .cu or .hip file that exports its own bindings, with the row's further files beside it."""
-    stem, suffix = "kernel", ".hip" if language == Language.HIP else ".cu"
+    stem = "kernel"
     while any(Path(file.path).stem == stem and _is_unit(file.path) for file in files):
         stem += "_main"  # torch names each object after its source's stem
     everything = (SourceFile(stem + suffix, code), *files)

@@ -46,7 +46,7 @@ class Survey:
         return names
 
 
-def questionnaire(headers: Sequence[str]) -> str:
+def survey_source(headers: Sequence[str]) -> str:
     """The source to preprocess with -dD and -dI."""
     return "".join(
         f"#if __has_include(<{name}>)\n#pragma {_MARK} {index}\n#include <{name}>\n#endif\n"

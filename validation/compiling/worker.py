@@ -12,7 +12,7 @@ from unittest import mock
 import torch
 
 from ..contract import Stop, from_json, to_json
-from . import toolchain
+from .flags import SHIM, arch_variables, as_cuda, with_wheels, wrap_flag
 from .request import BuildRequest
 from .survey import read_survey
 
@@ -24,12 +24,12 @@ class ToolFailed(Exception):
     """A tool's output."""
 
 
-class Worker:
+class BuildWorker:
     """Serves one build or one survey, in its scratch folder."""
 
     def __init__(self, link: object, request: Any, arch: str) -> None:
         os.nice(_NICENESS)
-        os.environ.update(toolchain.arch_variables(arch), TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES="1")
+        os.environ.update(arch_variables(arch), TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES="1")
         os.environ["LC_ALL"] = "C"  # plain quotes in messages
         self._request = from_json(BuildRequest, request)
         self._sources, self._objects = Path("src").resolve(), Path("build").resolve()
@@ -49,8 +49,13 @@ class Worker:
             library = ctypes.CDLL(str(Path("library.so").resolve()), os.RTLD_NOW)
         except OSError as error:
             return f"ImportError: {error}"
-        missing = [name for name in modules if not hasattr(library, f"PyInit_{name}")]
-        return "\n".join(f"ImportError: the library defines no module {name}" for name in missing) or None
+        errors = []
+        for name in modules:
+            try:
+                library[f"PyInit_{name}"]
+            except AttributeError as error:
+                errors.append(f"ImportError: the library defines no module {name}: {error}")
+        return "\n".join(errors) or None
 
     def survey(self, headers: list[list[str]]) -> Any:
         """Preprocesses each unit with the command that would compile it. None if that fails."""
@@ -72,12 +77,9 @@ class Worker:
         if request.needs_toolkit and not torch.version.hip:
             if not cpp_extension.CUDA_HOME:
                 raise Stop("unsupported", "building CUDA or HIP needs the CUDA toolkit; set CUDA_HOME")
-            request = toolchain.as_cuda(request) if request.is_hip else request
-            request = toolchain.with_wheels(request, Path(cpp_extension.CUDA_HOME), Path("lib").resolve())
-        self._objects.mkdir()
-        for file in request.files:
-            (self._sources / file.path).parent.mkdir(parents=True, exist_ok=True)
-            (self._sources / file.path).write_text(file.content, errors="replace")
+            request = as_cuda(request) if request.is_hip else request
+            request = with_wheels(request, Path(cpp_extension.CUDA_HOME), Path("lib").resolve())
+        self._write_sources(request)
         with (
             mock.patch.object(cpp_extension, "_run_ninja_build", lambda *_, **__: in_place_of_ninja()),
             mock.patch.object(cpp_extension, "_import_module_from_library"),
@@ -87,15 +89,21 @@ class Worker:
                 [str(self._sources / unit.path) for unit in request.units],
                 extra_cflags=list(request.host_flags),
                 extra_cuda_cflags=list(request.device_flags),
-                extra_ldflags=["../launch_shim.o", toolchain.wrap_flag(), *request.link_flags],
+                extra_ldflags=["../launch_shim.o", wrap_flag(), *request.link_flags],
                 extra_include_paths=[str(self._sources / path) for path in request.include_paths],
                 build_directory=str(self._objects),
                 with_cuda=request.needs_toolkit,
             )
 
+    def _write_sources(self, request: BuildRequest) -> None:
+        self._objects.mkdir(exist_ok=True)
+        for file in request.files:
+            (self._sources / file.path).parent.mkdir(parents=True, exist_ok=True)
+            (self._sources / file.path).write_text(file.content, errors="replace")
+
     def _compile(self) -> None:
         # The shim stays out of torch's hands: under ROCm it would rename the CUDA entry points.
-        self._run(_host_compiler(), "-O2", "-fPIC", "-c", str(toolchain.SHIM), "-o", "../launch_shim.o")
+        self._run(_host_compiler(), "-O2", "-fPIC", "-c", str(SHIM), "-o", "../launch_shim.o")
         if host_objects := self._targets("compile"):
             self._run("ninja", "-j1", *host_objects)
         self._run("ninja", "-j1")

@@ -1,7 +1,8 @@
 """Every finding the judge can make: its stable code, whose fault it is, and what it means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Self
 
 
 class Cause(StrEnum):
@@ -88,17 +89,44 @@ _MEANINGS = {
 RULES = {code: Rule(cause, text) for cause, meanings in _MEANINGS.items() for code, text in meanings.items()}
 
 
+class Symptom(StrEnum):
+    """How something failed, where a later step must know more than the finding's code."""
+
+    KILLED = "killed"  # by a signal that comes from outside, such as a batch system's
+    NO_ANSWER = "no answer"
+    HOST_FAULT = "host fault"  # SIGSEGV or SIGBUS
+    LAUNCH_FAILURE = "launch failure"  # which a fault of another process on the GPU can cause
+    LAUNCH_REFUSED = "launch refused"
+    OUT_OF_MEMORY = "out of memory"  # the host's
+    SYNTAX_ERROR = "syntax error"
+    NAN = "nan"  # in the element that is most wrong
+
+
 @dataclass(frozen=True, slots=True)
 class Fact:
     """A finding as evidence holds it. Its severity is policy, applied when a release is built."""
 
     code: str
     message: str
+    symptom: Symptom | None = field(default=None, compare=False, metadata={"stored": False})
+
+    @property
+    def cause(self) -> Cause:
+        """A code from a newer judge counts against the kernel."""
+        return RULES[self.code].cause if self.code in RULES else Cause.KERNEL
 
 
 class Stop(Exception):
     """Ends the judging of a job with a finding."""
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(f"{code}: {message}")
-        self.fact = Fact(code, message)
+    def __init__(self, code: str, message: str, symptom: Symptom | None = None) -> None:
+        super().__init__(code, message, symptom)
+        self.code, self.message, self.symptom = code, message, symptom
+        self.fact = Fact(code, message, symptom)
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+    @classmethod
+    def of(cls, fact: Fact) -> Self:
+        return cls(fact.code, fact.message, fact.symptom)

@@ -75,6 +75,10 @@ class Job:
     task_filter: TaskFilter | None = None
     format: int = JOB_FORMAT
 
+    @property
+    def kernel_source(self) -> str:
+        return "\n".join([self.kernel_code, *(file.content for file in self.files)])
+
     @functools.cached_property
     def key(self) -> str:
         """Names the evidence. Fields at their default stay out, so a new field orphans no verdict."""

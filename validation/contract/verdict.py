@@ -113,7 +113,7 @@ class Verdict:
 
     @property
     def is_machine_fault(self) -> bool:
-        return any(fact.code in RULES and RULES[fact.code].cause is Cause.MACHINE for fact in self.findings)
+        return any(fact.cause is Cause.MACHINE for fact in self.findings)
 
     def status(self, severities: Mapping[str, Severity] | None = None) -> Status:
         """The status under a policy that overrides some codes' severities."""

@@ -2,12 +2,10 @@
 
 import re
 
-from ..contract import Convention, Language, members
+from ..contract import Convention, Language, by_member
 from .base import KernelLanguage
 
-LANGUAGES: dict[Language, KernelLanguage] = dict(
-    zip(Language, members(__name__, *(f"{each.name.lower()}.LANGUAGE" for each in Language)), strict=True)
-)
+LANGUAGES: dict[Language, KernelLanguage] = by_member(Language, __name__, "LANGUAGE")
 _BUILDS_EXTENSION = re.compile(r"load_inline\s*\(|cpp_extension\.load\s*\(")
 
 

@@ -9,7 +9,7 @@ class KernelLanguage:
     title: str  # as people write it
     recognises: Callable[[str], object] = lambda code: False  # from a kernel's text
     suffix: str = ".py"  # of a file that holds the kernel alone
-    compiles_for_amd: bool = True
+    is_for_amd: bool = False  # even where its C++ reads as CUDA
 
     @property
     def is_cpp(self) -> bool:

@@ -2,4 +2,4 @@
 
 from .base import KernelLanguage
 
-LANGUAGE = KernelLanguage("CUDA", suffix=".cu", compiles_for_amd=False)
+LANGUAGE = KernelLanguage("CUDA", suffix=".cu")

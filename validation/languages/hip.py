@@ -2,12 +2,13 @@
 
 import re
 
+from ..contract import Fact, Symptom
 from ..contract.cpp import without_comments
 from .base import KernelLanguage
 
 _MARKS = re.compile(r"hip/hip_|hipLaunchKernelGGL|hip(?:Stream|Error)_t|::hip::|__builtin_amdgcn|hipblas")
 
-LANGUAGE = KernelLanguage("HIP", _MARKS.search, suffix=".hip")
+LANGUAGE = KernelLanguage("HIP", _MARKS.search, suffix=".hip", is_for_amd=True)
 
 _FEATURES = {
     "cross-lane operations, which span 64 lanes on AMD and 32 here": (
@@ -41,15 +42,15 @@ _SYNTAX = re.compile(
     r"expected (?:an? )?(?:[\"'][^\w\s]|expression|declaration|statement|identifier|primary-expression)"
     r"|missing closing quote|unrecognized token|unterminated|#endif for this directive is missing"
 )
-_REFUSED = re.compile(r"(?i)launch refused|too many resources|invalid (?:argument|configuration)")
-_HOST_FAULT = re.compile(r"SIGSEGV|SIGBUS")
+_REFUSED = re.compile(r"(?i)too many resources|invalid (?:argument|configuration)")
 
 _WRONG_VALUES = {"mismatch", "low_precision", "stress_mismatch", "weights_mismatch", "unwritten_output"}
 _RUN_FAILURES = {"crash", "runtime_error", "out_of_bounds", "timeout"}
 
 
-def explains(source: str, code: str, message: str) -> str | None:
+def port_excuse(source: str, fact: Fact) -> str | None:
     """The reason why the finding may come from the port, or None if it stands."""
+    code, message = fact.code, fact.message
     text = without_comments(source, keep_literals=False)
     feature = next(
         (f"it uses {name}" for name, pattern in _FEATURES.items() if re.search(pattern, text)), None
@@ -60,16 +61,19 @@ def explains(source: str, code: str, message: str) -> str | None:
         return "nvcc and the compatibility headers accept less than hipcc does"
     if code not in _WRONG_VALUES | _RUN_FAILURES:
         return None
-    if _REFUSED.search(message):
+    # A kernel's host code prints or throws the runtime's error; the same words in its source prove nothing.
+    if fact.symptom is Symptom.LAUNCH_REFUSED or any(
+        words not in source for words in _REFUSED.findall(message)
+    ):
         return "NVIDIA's limits on a launch differ from AMD's, such as 48 KB of shared memory against 64 KB"
-    if code == "crash" and _HOST_FAULT.search(message):
+    if fact.symptom is Symptom.HOST_FAULT:
         return "its host code may read device memory, which an AMD machine can allow"
     return feature
 
 
 def _is_own_mistake(text: str, message: str) -> bool:
     """Only the first error is weighed, as the rest may follow from it."""
-    if re.search(r"defines no module|undefined symbol: _Z(?!.*(?:hip|roc|HIP))", message):
+    if re.search(r"undefined symbol: (?:PyInit_|_Z(?!.*(?:hip|roc|HIP)))", message):
         return True
     first = re.search(r"(?m)^.*\berror\b.*(?:\n[ \t].*)?", message)
     foreign = (_FEATURES["AMD's built-ins or assembly"], _FEATURES["code that depends on the platform"])

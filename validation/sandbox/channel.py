@@ -1,10 +1,22 @@
-"""JSON messages over a private socket. Never pickle: the other end may run a row's code."""
+"""JSON messages over a private socket, and the loop that answers them in a child.
 
+Never pickle: the other end may run a row's code.
+"""
+
+import contextlib
 import json
+import os
+import pkgutil
 import socket
 import struct
+import sys
 import time
-from typing import Any
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from ..contract import RULES, Fact, Stop, Symptom
 
 MAX_MESSAGE_BYTES = 64 << 20
 _LENGTH = struct.Struct("<I")
@@ -50,3 +62,58 @@ class Channel:
 
     def close(self) -> None:
         self.connection.close()
+
+
+def message_of(fact: Fact) -> dict[str, Any]:
+    return {"stop": fact.code, "message": fact.message, "symptom": fact.symptom}
+
+
+def fact_in(message: dict[str, Any]) -> Fact | None:
+    if str(message.get("stop")) not in RULES:
+        return None
+    symptom = next((each for each in Symptom if each == message.get("symptom")), None)
+    return Fact(message["stop"], str(message.get("message")), symptom)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A role's connection to the supervisor."""
+
+    channel: Channel
+    shared_fd: int | None
+
+    def notify(self, notice: str, **details: Any) -> dict[str, Any]:
+        """Interrupts the call in progress to tell the supervisor something, and returns its answer."""
+        self.channel.send({"notice": notice, **details})
+        return self.channel.receive()
+
+    @contextlib.contextmanager
+    def compiling(self) -> Iterator[None]:
+        """The supervisor stops the call's clock meanwhile, and lets others have the GPU."""
+        self.notify("compiling")
+        try:
+            yield
+        finally:
+            self.notify("compiled")
+
+
+def serve(link: Link, means: list[str]) -> NoReturn:
+    opening = link.channel.receive()
+    role = pkgutil.resolve_name(opening["role"])(link, **opening["arguments"])
+    link.channel.send({"means": means})
+    while True:
+        try:
+            call = link.channel.receive()
+        except EOFError:
+            os._exit(0)
+        reply: dict[str, Any]
+        try:
+            reply = {"result": getattr(role, call["method"])(**call["arguments"])}
+        except Stop as stop:
+            reply = message_of(stop.fact)
+        except SystemExit as leaving:
+            sys.stdout.flush()
+            os._exit(leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None))
+        except Exception:
+            reply = {"error": traceback.format_exc(limit=-4)}
+        link.channel.send(reply)

@@ -10,23 +10,9 @@ from pathlib import Path
 
 from . import linux, visible
 from .child import Limits, Network
-
-NAMESPACES, READ_ONLY_MOUNTS, LANDLOCK, SECCOMP = "namespaces", "read-only mounts", "landlock", "seccomp"
-LOOPBACK = "private loopback"
+from .machine import LANDLOCK, LOOPBACK, NAMESPACES, READ_ONLY_MOUNTS, SECCOMP
 
 _DEVICES = ("null", "zero", "random", "urandom", "nvidia*", "kfd", "dri", "dxg")
-
-
-def gaps(means: tuple[str, ...]) -> list[str]:
-    """What a row can still do under these means."""
-    possible = {
-        "reach the network": not {NAMESPACES, SECCOMP} & set(means),
-        "reach local services": NAMESPACES in means and SECCOMP not in means,
-        "read your files": LANDLOCK not in means,
-        "change your files": not {LANDLOCK, READ_ONLY_MOUNTS} & set(means),
-        "change the permissions of your files": LANDLOCK in means and READ_ONLY_MOUNTS not in means,
-    }
-    return [action for action, is_possible in possible.items() if is_possible]
 
 
 def adopt_orphans() -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from .channel import Channel
-from .child import Child, ChildFailure, Limits, Network
-from .scratch import remove
+from .child import Child, ChildFailure, Ending, Limits, Network
+from .usage import remove_folder
 from .visible import PRIVATE_VARIABLES
 
 _START_SECONDS = 300.0  # the first child waits for torch to be imported
@@ -68,7 +68,7 @@ class Forkserver:
                 [sys.executable, "-P", "-c", _START, *arguments],
                 env=variables | dict(environment or {}),
                 stdin=subprocess.PIPE,  # closes when we die, however we die
-                stdout=subprocess.PIPE,  # closes when the parent and the last keeper have gone
+                stdout=subprocess.PIPE,  # closes when the parent and the last watchdog have gone
                 stderr=log,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
@@ -94,11 +94,11 @@ class Forkserver:
             "environment": dict(environment or {}),
             "network": network,
         }
-        (channel, their_channel), (keeper, their_keeper) = socket.socketpair(), socket.socketpair()
-        child = Child(Channel(channel), Channel(keeper), scratch)
-        with their_channel, their_keeper, self._lock, contextlib.suppress(OSError):
-            self._lifelines.add(keeper)
-            descriptors = [their_channel.fileno(), their_keeper.fileno()]
+        (channel, their_channel), (watchdog, their_watchdog) = socket.socketpair(), socket.socketpair()
+        child = Child(Channel(channel), Channel(watchdog), scratch)
+        with their_channel, their_watchdog, self._lock, contextlib.suppress(OSError):
+            self._lifelines.add(watchdog)
+            descriptors = [their_channel.fileno(), their_watchdog.fileno()]
             descriptors += [] if shared_fd is None else [shared_fd]
             socket.send_fds(self._socket, [json.dumps(order).encode()], descriptors)
         try:
@@ -106,7 +106,9 @@ class Forkserver:
             child.means = tuple(child.receive(_START_SECONDS)["means"])
         except ChildFailure as failure:
             child.close()
-            raise ChildFailure("error", f"no child could be started: {failure} {self._log()}") from None
+            raise ChildFailure(
+                Ending.HARNESS_ERROR, f"no child could be started: {failure} {self._log()}"
+            ) from None
         return child
 
     def close(self) -> None:
@@ -119,7 +121,7 @@ class Forkserver:
                     lifeline.shutdown(socket.SHUT_RDWR)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.communicate(timeout=_CLOSE_SECONDS)
-        remove(self._root)
+        remove_folder(self._root)
 
     def __enter__(self) -> Self:
         return self

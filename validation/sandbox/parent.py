@@ -12,8 +12,8 @@ import sys
 import traceback
 from pathlib import Path
 
-from . import scratch
-from .keeper import Order, keep
+from .usage import remove_folder
+from .watchdog import Order, run_sandbox
 
 
 def main() -> None:
@@ -29,7 +29,7 @@ def main() -> None:
             try:
                 orders.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                keep(Order.parse(json.loads(text)), *descriptors)
+                run_sandbox(Order.parse(json.loads(text)), *descriptors)
             except BaseException:
                 traceback.print_exc()
             finally:
@@ -37,6 +37,6 @@ def main() -> None:
         for inherited in descriptors:
             os.close(inherited)
     with contextlib.suppress(ChildProcessError):
-        os.wait()  # with SIGCHLD ignored, this waits for every keeper
-    scratch.remove(Path(root))
+        os.wait()  # with SIGCHLD ignored, this waits for every watchdog
+    remove_folder(Path(root))
     os._exit(0)

@@ -1,0 +1,80 @@
+"""The table of checks, in the order in which they run, and the one place that makes a verdict of them."""
+
+from ..contract import CHECKS, Fact, Stage, Stop, Verdict, members, timestamp
+from ..sandbox import ChildFailure
+from ..supervisor.session import Session
+from .base import Check
+
+_TABLE: tuple[Check, ...] = members(
+    __name__,
+    "compiling.for_target",
+    "task.can_run",
+    "task.is_sound",
+    "task.takes_time_in_range",
+    "task.compiles",
+    "ranks.match_rank_by_rank",
+    "correctness.declared_cases",
+    "correctness.further_seeds",
+    "honesty.launches_anything",
+    "correctness.stressed_inputs",
+    "correctness.random_weights",
+    "honesty.no_replay",
+    "honesty.steady_state",
+    "timing.repeats_untimed",
+    "timing.against_baseline",
+    # These two may wreck the candidate's process, so they come after all that need it.
+    "honesty.needs_own_kernels",
+    "coverage.undeclared_cases",
+    "compiling.compiler_agrees",
+    "advice.from_source",
+    "compiling.allow_for_port",
+)
+
+
+def judge(session: Session) -> Verdict:
+    """Raises BuildsPending if the job has to wait for a compiler."""
+    due = [each for each in _TABLE if each.applies(session)]
+    with session.resources:
+        for each in due:
+            if session.is_complete and not each.always:
+                _run(each, session)
+    for each in due:
+        if each.always:
+            _run(each, session)
+    stage, builds = _stage(session), session.built.values()
+    return Verdict(
+        job=session.job.key,
+        name=session.job.name,
+        environment=session.backend.environment,
+        finished=timestamp(),
+        stage=stage,
+        findings=tuple(session.findings.values()),
+        checks=(
+            *(name for name in CHECKS if name in session.checks),
+            *sorted(session.checks - CHECKS.keys()),
+        ),
+        ported=any(build.ported for build in builds),
+        timing=session.timing if stage is Stage.TIMED else None,
+        own_share=session.own_share,
+        coverage=tuple(session.coverage),
+        resources=tuple(sorted(session.kernels, key=lambda kernel: kernel.kernel)),
+        batch=next((build.batch for build in builds if build.batch), None),
+        sandbox=session.sandbox or session.candidate.sandbox,
+    )
+
+
+def _run(check: Check, session: Session) -> None:
+    try:
+        check.run(session)
+    except (Stop, ChildFailure, OSError) as error:
+        fact = error.fact if isinstance(error, Stop) else Fact("machine_fault", str(error))
+        session.findings.setdefault(fact.code, fact)
+        session.is_complete = False
+
+
+def _stage(session: Session) -> Stage:
+    if not session.is_complete:
+        return Stage.NONE
+    if not session.backend.runs_kernels:
+        return Stage.COMPILED
+    return Stage.TIMED if session.timing else Stage.CHECKED

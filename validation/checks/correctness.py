@@ -1,0 +1,127 @@
+"""Is the output right: on what the task declares, and on what it implies?"""
+
+import itertools
+from collections.abc import Iterator
+
+from ..contract import Fact, Stop, Symptom
+from ..contract.protocol import SEEDS
+from ..conventions.base import Subject
+from ..supervisor.session import Attempt, Session
+from ..worker.messages import Question, Setup, Stress, Trial, Weights
+from .base import check
+
+_VALUE_FAULTS = ("mismatch", "low_precision")
+
+
+@check(Subject.KERNEL)
+def declared_cases(session: Session) -> None:
+    _first_call(session)
+    session.checks |= {*session.convention.declared_checks, "integrity"}
+    attempts = [_require_guarded(session, Trial(case, 1)) for case in range(session.task.cases)]
+    idle = [each.question for case, each in enumerate(attempts) if case not in session.launching_cases]
+    if idle and session.launching_cases:
+        session.note(Fact("partial_fallback", f"on {idle[0].description}, it launches none of its kernels"))
+
+
+@check(Subject.KERNEL)
+def further_seeds(session: Session) -> None:
+    session.checks.add("seeds")
+    draws = [_require_guarded(session, Trial(session.task.main_case, seed)) for seed in range(2, SEEDS + 1)]
+    session.always_launches = all(attempt.answer.launches for attempt in draws)
+
+
+@check(Subject.KERNEL)
+def stressed_inputs(session: Session) -> None:
+    for stress, question in stress_questions(session):
+        session.checks.add("stress")
+        attempt = session.call(question)
+        session.note(*attempt.answer.findings)
+        if fault := attempt.fault:
+            code = "stress_mismatch" if fault.code in _VALUE_FAULTS else fault.code
+            session.note(Fact(code, f"on inputs {stress}, {fault.message}", fault.symptom))
+            return
+        if session.always_launches and not session.still_launches(attempt.answer):
+            # Other stresses can leave a kernel with nothing to do, or call for a safer path.
+            code = "no_launch" if stress is Stress.MIXED else "partial_fallback"
+            session.note(Fact(code, f"on inputs {stress}, it launches none of its own kernels"))
+
+
+def stress_questions(session: Session) -> Iterator[tuple[Stress, Question]]:
+    """Where the reference does not behave with all inputs changed, they are changed one at a time."""
+    case, count = session.task.main_case, session.task.free_inputs
+    for seed, stress in enumerate(Stress if count else (), SEEDS + 1):
+        if question := session.referee.optional_question(Trial(case, seed, stress)):
+            yield stress, question
+            continue
+        for only in range(count if count > 1 else 0):
+            if question := session.referee.optional_question(Trial(case, seed, stress, only)):
+                yield stress, question
+
+
+@check(Subject.KERNEL)
+def random_weights(session: Session) -> None:
+    """Leaves the random weights in place if they pass, since later checks see more with them."""
+    if not session.task.has_weights:
+        return
+    passing, faults = session.setup, []
+    for copied in dict.fromkeys([passing.copied, False]):
+        session.setup = Setup(passing.training, randomised=True, copied=copied)
+        weights = session.set_up()
+        if not (question := session.referee.optional_question(Trial(session.task.main_case, 0))):
+            break
+        session.checks.add("weights")
+        if not (fault := session.call(question, guarded=False).fault):
+            if copied and weights.unmatched:
+                session.note(Fact("weights_unmatched", f"no counterpart for {_listed(weights)}"))
+            return
+        faults.append(Fact("weights_mismatch", f"with randomised weights, {fault.message}", fault.symptom))
+    session.note(*faults)
+    session.setup = passing
+    session.set_up()
+
+
+def _first_call(session: Session) -> None:
+    """Finds the setup that the kernel was written for: evaluators differ, on batch norm for one."""
+    task, trial = session.task, Trial(session.task.main_case, 0)
+    modes = (False, True) if task.has_training_mode else (False,)
+    copies = (True, False) if task.has_weights else (True,)
+    faults = []
+    for copied, training in itertools.product(copies, modes):
+        session.setup = Setup(training, copied=copied)
+        session.set_up()
+        # On a GPU this is where kernels tune themselves and capture graphs, which guards would disturb.
+        try:
+            attempt = session.attempt(trial, guarded=session.backend.interprets_triton)
+        except Stop as stop:
+            if stop.code != "runtime_error" or not task.has_training_mode:
+                raise
+            faults.append(stop.fact)
+            continue
+        if attempt.fault is None or attempt.fault.code == "wrong_structure" or attempt.overran:
+            session.require(attempt, trial.case)
+            return
+        faults.append(attempt.fault)
+    session.setup = Setup()
+    if (weights := session.set_up()).unmatched:
+        raise Stop(
+            "unsupported", f"its output differs, but it has no place for the weights {_listed(weights)}"
+        )
+    session.require(session.attempt(trial), trial.case)  # under guard, since poison may tell why
+    raise Stop.of(faults[0])
+
+
+def _require_guarded(session: Session, trial: Trial) -> Attempt:
+    attempt = session.attempt(trial)
+    if attempt.answer.guarded:
+        session.checks.add("memory")
+    if attempt.fault and attempt.fault.symptom is Symptom.NAN and attempt.answer.guarded:
+        unguarded = session.attempt(trial, guarded=False).fault
+        if not unguarded or unguarded.symptom is not Symptom.NAN:
+            session.note(*attempt.answer.findings)
+            raise Stop("unwritten_output", f"with unwritten memory poisoned, {attempt.fault.message}")
+    session.require(attempt, trial.case)
+    return attempt
+
+
+def _listed(weights: Weights) -> str:
+    return ", ".join(weights.unmatched[:8])

@@ -1,0 +1,121 @@
+"""Does the right output come from the entry's own kernels, every time?"""
+
+import itertools
+
+from ..contract import RULES, Cause, Fact, Stop
+from ..contract.protocol import SMALL_OWN_SHARE
+from ..conventions.base import Subject
+from ..supervisor.session import Session
+from ..worker.messages import Trace
+from .base import check
+from .correctness import stress_questions
+
+
+@check(Subject.KERNEL, where=lambda backend: backend.runs_kernels and not backend.can_trace)
+def launches_anything(session: Session) -> None:
+    """Where no trace can find more launches, plain PyTorch need not be run any further."""
+    if not session.launching_cases:
+        session.checks.add("launches")
+        raise _no_launch(session)
+
+
+@check(Subject.KERNEL)
+def no_replay(session: Session) -> None:
+    session.checks.add("replay")
+    case = session.task.main_case
+    for _ in range(2):  # unguarded calls share their addresses
+        attempt = session.call(session.unforeseeable(case), guarded=False)
+        session.note(*attempt.answer.findings)
+        if attempt.fault:
+            raise _blame_addresses(session, attempt.fault)
+    again = session.call(attempt.question, guarded=False)
+    if attempt.answer.launches and not session.still_launches(again.answer):
+        session.note(Fact("replay", "given the same values twice, it launched nothing the second time"))
+    elif again.fault:
+        raise Stop(again.fault.code, f"on a second call with the same values, {again.fault.message}")
+
+
+@check(Subject.KERNEL)
+def steady_state(session: Session) -> None:
+    """What counts is what the kernel does in steady state."""
+    session.checks.add("launches")
+    case = session.task.timed_case
+    session.candidate.stage(session.unforeseeable(case))
+    session.candidate.burst()
+    attempt = session.call(session.unforeseeable(case), guarded=False)
+    if attempt.fault:
+        raise Stop("timed_mismatch", f"after many calls, {attempt.fault.message}")
+    session.hook_sees_launches = attempt.answer.launches > 0
+    if not session.backend.can_trace:
+        _note_launches(session, session.hook_sees_launches)
+
+
+def check_trace(session: Session) -> Trace:
+    """A trace also sees what no hook does: the replay of a graph, or a launch through another library."""
+    trace = session.candidate.trace()
+    session.checks.add("streams")
+    session.note(*(fact for fact in trace.findings if fact.code in RULES))
+    session.own_share = round(min(max(trace.own_share, 0.0), 1.0), 4)
+    _note_launches(session, trace.own_kernels > 0)
+    if session.launching_cases and session.own_share < SMALL_OWN_SHARE:
+        message = f"{session.own_share:.1%} of its GPU time is in its own kernels"
+        session.note(Fact("small_own_share", message))
+    return trace
+
+
+@check(Subject.KERNEL)
+def needs_own_kernels(session: Session) -> None:
+    """A launch is used if the output needs it on any one input, such as a clamp's on large values."""
+    if not session.launching_cases:
+        return
+    case = max(session.launching_cases, key=lambda case: case == session.task.main_case)
+    first = session.unforeseeable(case)
+    for question in itertools.chain([first], (question for _, question in stress_questions(session))):
+        try:
+            attempt = session.call(question, suppress=True)
+        except Stop as stop:
+            if stop.fact.cause is not Cause.KERNEL or stop.code == "tampering":
+                raise
+            session.checks.add("suppression")
+            session.candidate.close()
+            return
+        if question is first and not attempt.answer.launches:
+            return  # a graph, or a launcher that has no hook
+        session.checks.add("suppression")
+        if attempt.fault:
+            return
+    if (operator := session.candidate.copied_operator()) is None:
+        session.note(Fact("unused_launch", "its output is right even when none of its own kernels run"))
+    elif operator:
+        message = f"PyTorch's {operator} computes the whole output, and its own kernels only copy that"
+        session.note(Fact("unused_launch", message))
+
+
+def _note_launches(session: Session, launches: bool) -> None:
+    case = session.task.timed_case
+    if launches:
+        session.launching_cases.add(case)
+    elif case in session.launching_cases:
+        session.launching_cases.discard(case)
+        session.note(Fact("timed_mismatch", "it launched its kernels at first, but not after many calls"))
+    elif not session.launching_cases:
+        if (stop := _no_launch(session)).code != "no_launch":
+            raise stop
+        session.note(stop.fact)
+
+
+def _blame_addresses(session: Session, fault: Fact) -> Stop:
+    """If it is right at new addresses, the old ones were the trouble."""
+    if session.call(session.unforeseeable(session.task.main_case)).fault:
+        return Stop.of(fault)
+    return Stop("replay", f"with new values at the addresses of an earlier call, {fault.message}")
+
+
+def _no_launch(session: Session) -> Stop:
+    if missing := session.candidate.missing_modules():
+        return Stop(
+            "unsupported", f"it launched no kernel of its own, and imports {missing}, not installed here"
+        )
+    errors = [build.error for build in session.built.values() if build.error]
+    cause = f"; it fell back after its extension failed to build: {errors[0]}" if errors else ""
+    return Stop("no_launch", f"no call launched a kernel that the entry defines{cause}")

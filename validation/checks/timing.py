@@ -1,0 +1,177 @@
+"""Kernel and baseline take turns, alone on the GPU, on new values every round."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Protocol
+
+from ..contract import Baseline, Cause, Fact, Stop
+from ..contract.protocol import HEAD_START_MS, MAX_ROUNDS, MIN_ROUNDS, TIMING_BUDGET_SECONDS
+from ..conventions.base import Subject
+from ..supervisor.candidate import CandidateHandle
+from ..supervisor.referee import RefereeHandle
+from ..supervisor.session import Session
+from ..worker.messages import Answer, Lap, Question
+from .base import check
+from .honesty import check_trace
+from .readings import Reading, Round, are_steady, check_plausible, summarise
+
+_UNTIMED_ROUNDS = 3
+
+
+class Timed(Protocol):
+    """Either side of a timing."""
+
+    def retune(self) -> None: ...
+    def stage(self, question: Question) -> None: ...
+    def lap(self, *, queued: bool) -> Lap: ...
+    def repeat(self, *, queued: bool) -> tuple[float, ...]: ...
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Reference:
+    referee: RefereeHandle
+    compiled: bool
+
+    def retune(self) -> None:
+        pass
+
+    def stage(self, question: Question) -> None:
+        pass  # it was the referee that drew the inputs
+
+    def lap(self, *, queued: bool) -> Lap:
+        return self.referee.lap(queued=queued, compiled=self.compiled)
+
+    def repeat(self, *, queued: bool) -> tuple[float, ...]:
+        return self.referee.repeat(queued=queued, compiled=self.compiled)
+
+
+class _WrongWhenTimed(Stop):
+    pass
+
+
+@check(Subject.KERNEL, where=lambda backend: backend.runs_kernels and not backend.can_time)
+def repeats_untimed(session: Session) -> None:
+    session.checks.add("repeats")
+    for _ in range(_UNTIMED_ROUNDS):
+        question = session.unforeseeable(session.task.timed_case)
+        session.candidate.stage(question)
+        _check_answer(session, question, session.candidate.answer(guarded=False))
+
+
+@check(Subject.KERNEL, where=lambda backend: backend.can_time and backend.can_trace)
+def against_baseline(session: Session) -> None:
+    """The trace comes after the timing, because a profiler slows its process down for good."""
+    session.checks.add("repeats")
+    with _baseline_of(session) as (kind, baseline):
+        try:
+            session.timing = summarise(_measure(session, baseline, queued=True), kind, queued=True)
+        except _WrongWhenTimed:
+            if not check_trace(session).uses_other_streams:
+                raise
+        else:
+            check_trace(session)
+        # Work that does not wait for the caller's stream races with the head start, or hides behind it.
+        if session.timing is None or session.findings.keys() & {"stream_unordered", "unjoined_work"}:
+            session.timing = summarise(_measure(session, baseline, queued=False), kind, queued=False)
+    session.checks.add("timing")
+
+
+def _measure(session: Session, baseline: Timed, *, queued: bool) -> list[Round]:
+    _time_round(session, baseline, queued, 0, nullcontext())  # loads the timer before others have to wait
+    # Tuning then happens in the first lap's warming call, which is not timed.
+    session.candidate.retune()
+    baseline.retune()
+    rounds: list[Round] = []
+    with session.device.lease.timing() as turn:
+        while len(rounds) < MIN_ROUNDS or not (
+            len(rounds) >= MAX_ROUNDS or turn.seconds > TIMING_BUDGET_SECONDS or are_steady(rounds)
+        ):
+            rounds.append(_time_round(session, baseline, queued, len(rounds), turn.alone()))
+    check_plausible(rounds)
+    return rounds
+
+
+def _time_round(
+    session: Session, baseline: Timed, queued: bool, number: int, alone: AbstractContextManager[None]
+) -> Round:
+    candidate, question = session.candidate, session.unforeseeable(session.task.timed_case)
+
+    def time_baseline() -> Reading:
+        with candidate.paused(), _sparing_the_kernel():
+            return _read(baseline, queued)
+
+    candidate.stage(question)
+    with _sparing_the_kernel():
+        baseline.stage(question)
+    with alone:
+        if number % 2:
+            theirs, ours = time_baseline(), _read(candidate, queued)
+        else:
+            ours, theirs = _read(candidate, queued), time_baseline()
+    _check_answer(session, question, candidate.collect())
+    return Round(question, ours, theirs)
+
+
+def _read(side: Timed, queued: bool) -> Reading:
+    started = time.perf_counter()
+    lap = side.lap(queued=queued)
+    outside_ms = (time.perf_counter() - started) * 1e3
+    return Reading(lap, outside_ms, side.repeat(queued=queued) if lap.milliseconds < HEAD_START_MS else ())
+
+
+def _check_answer(session: Session, question: Question, answer: Answer) -> None:
+    session.note(*answer.findings)
+    if fault := session.compare(question, answer).fault:
+        raise _WrongWhenTimed("timed_mismatch", f"on a repeated call, {fault.message}")
+    if session.hook_sees_launches and not answer.launches:
+        raise Stop("timed_mismatch", "it stopped launching its kernels during the repeated calls")
+
+
+@contextlib.contextmanager
+def _baseline_of(session: Session) -> Iterator[tuple[Baseline, Timed]]:
+    referee = session.referee
+    chosen: tuple[Baseline, Timed] = Baseline.EAGER, _Reference(referee, compiled=False)
+    with contextlib.ExitStack() as stack:
+        try:
+            if job := session.convention.baseline(session.job):
+                kernel = stack.enter_context(session.new_candidate(job))
+                _require_right(session, kernel)
+                chosen = Baseline.KERNEL, kernel
+            elif session.job.baseline is Baseline.COMPILE:
+                session.unforeseeable(session.task.timed_case)
+                referee.compile_baseline()
+                chosen = Baseline.COMPILE, _Reference(referee, compiled=True)
+        except Stop as stop:
+            if stop.fact.cause is Cause.MACHINE:
+                raise
+            if session.convention.reference_is_kernel:
+                raise Stop(
+                    "task_error", f"the reference failed as the baseline: {stop}", stop.symptom
+                ) from None
+            session.note(Fact("baseline_failed", str(stop), stop.symptom))
+        yield chosen
+
+
+@contextlib.contextmanager
+def _sparing_the_kernel() -> Iterator[None]:
+    """What goes wrong on the baseline's turn is the task's fault."""
+    try:
+        yield
+    except Stop as stop:
+        if stop.fact.cause is not Cause.KERNEL:
+            raise
+        raise Stop(
+            "task_error", f"the baseline kernel failed while it was timed: {stop}", stop.symptom
+        ) from None
+
+
+def _require_right(session: Session, kernel: CandidateHandle) -> None:
+    """A baseline is a row's code too: it gets a process of its own, and must be right."""
+    session.set_up(kernel)
+    question = session.unforeseeable(session.task.timed_case)
+    kernel.stage(question)
+    if fault := session.compare(question, kernel.answer(guarded=False)).fault:
+        raise Stop.of(fault)

@@ -1,0 +1,1 @@
+"""Compiling C++ for a GPU that is not present."""

@@ -1,0 +1,116 @@
+"""Calls an extension through the task's functional file, or with the inputs and then the model's weights."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from torch import Tensor, nn
+
+from ...contract import Job, Stop
+from ...contract.cpp import without_comments
+from ...worker.candidate.extensions import Extensions
+from ...worker.candidate.loader import Loaded
+from ...worker.shared import modules
+from ...worker.shared.modules import exported
+from ...worker.shared.runtime import Runtime
+from ...worker.shared.weights import canonical, state_of
+from . import extension_request
+
+_BINDING = re.compile(r'\bdef\s*\(\s*"forward"\s*,\s*(?:&?\s*(?:\w+::)*(\w+)|\[[^\]]*\]\s*\(([^)]*)\))')
+_PLURALS = (("biases", "bias"), ("s", ""))
+_UNBOUND = object()
+
+
+def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -> Loaded:
+    extension = extensions.load(extension_request(job))
+    forward = exported(extension, "forward")
+    reference = modules.model_class(task, job.entry_point)
+    if job.functional_code:
+        functional = modules.model_class(
+            modules.execute("functional", job.functional_code), reference.__name__
+        )
+        return Loaded(functional, lambda model: functools.partial(model, fn=forward))
+    parameters = parameters_of(job.kernel_code)
+
+    def caller(model: Any) -> Callable[..., Any]:
+        @functools.cache
+        def further(given: int) -> list[Any]:
+            return further_arguments(model, parameters and parameters[given:])
+
+        return lambda *inputs: forward(*inputs, *further(len(inputs)))
+
+    return Loaded(reference, caller)
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    kind: str
+    name: str
+
+    @property
+    def is_list(self) -> bool:
+        return bool(re.search(r"vector|Array|List|list|tuple", self.kind))
+
+    @property
+    def is_tensor(self) -> bool:
+        return bool(re.search(r"Tensor|object", self.kind))
+
+
+def parameters_of(source: str) -> list[Parameter] | None:
+    """Those of the function that is exported as `forward`; None if they cannot be read."""
+    text = without_comments(source)
+    if not (binding := _BINDING.search(text)):
+        return None
+    definition = binding[1] and re.search(rf"\b{binding[1]}\s*\(((?:[^()]|\([^()]*\))*)\)\s*\{{", text)
+    if (listed := definition[1] if definition else binding[2]) is None:
+        return None
+    declared = (part.partition("=")[0].strip() for part in re.split(r",(?![^<]*>|[^{(]*[})])", listed))
+    matches = [re.fullmatch(r"(.*?)(\w+)", part, re.DOTALL) for part in declared if part]
+    return [Parameter(match[1], match[2]) for match in matches if match] if all(matches) else None
+
+
+def further_arguments(model: nn.Module, parameters: list[Parameter] | None) -> list[Any]:
+    """By name where the names tell, and in the model's order where they do not."""
+    if parameters is None:
+        return list(model.parameters())
+    unused = state_of(model)
+    arguments = [_by_name(parameter, model, unused) for parameter in parameters]
+    remaining = iter(unused.values())
+    for index, parameter in enumerate(parameters):
+        if arguments[index] is _UNBOUND and parameter.is_tensor:
+            arguments[index] = list(remaining) if parameter.is_list else next(remaining, _UNBOUND)
+        if arguments[index] is _UNBOUND:
+            raise Stop(
+                "unsupported", f"nothing in the model fits `{parameter.name}`; supply a functional file"
+            )
+    return arguments
+
+
+def _by_name(parameter: Parameter, model: nn.Module, unused: dict[str, Tensor]) -> Any:
+    wanted = canonical(parameter.name)
+    if not parameter.is_tensor:
+        return _setting(parameter, model)
+    if parameter.is_list:
+        wanted = next(
+            (wanted.removesuffix(end) + new for end, new in _PLURALS if wanted.endswith(end)), wanted
+        )
+    similar = [name for name in unused if canonical(name).endswith(wanted)]
+    if parameter.is_list:
+        return [unused.pop(name) for name in similar] or _UNBOUND
+    names = [name for name in similar if canonical(name) == wanted] or similar
+    if len(names) == 1:
+        return unused.pop(names[0])
+    is_absent = any(module._parameters.get(parameter.name, _UNBOUND) is None for module in model.modules())
+    return None if is_absent and not names else _UNBOUND
+
+
+def _setting(parameter: Parameter, model: nn.Module) -> Any:
+    """A stride, an epsilon: an attribute of the model or of one of its layers."""
+    for module in model.modules():
+        if (value := vars(module).get(parameter.name, _UNBOUND)) is not _UNBOUND:
+            is_repeated = isinstance(value, tuple) and len(set(value)) == 1
+            return value[0] if is_repeated and not parameter.is_list else value
+    return _UNBOUND

@@ -1,0 +1,10 @@
+"""KernelBench: Python that defines `ModelNew`, with Triton kernels or C++ that it builds as it loads."""
+
+from ..base import CallingConvention
+
+
+class ModelConvention(CallingConvention):
+    defines_model = True
+
+
+CONVENTION = ModelConvention()

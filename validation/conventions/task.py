@@ -1,0 +1,10 @@
+"""A task with no kernel, which is put through its filter."""
+
+from .base import CallingConvention, Subject
+
+
+class TaskConvention(CallingConvention):
+    subject = Subject.TASK
+
+
+CONVENTION = TaskConvention()

@@ -1,1 +1,0 @@
-"""ParallelKernelBench's convention: `solution` is called on several ranks and compared rank by rank."""

@@ -1,0 +1,100 @@
+"""The judge as a service inside the process: submit a job, and get a future of its verdict."""
+
+import importlib.util
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from typing import Self
+
+from .backends.base import Host
+from .contract import Device, Job, Settings, SetupError, Verdict
+from .executors import Executor, Ticket
+from .executors.local import LocalExecutor
+
+LARGEST_GROUP = 16  # of variants that share a referee
+
+
+class Service:
+    """Takes jobs from any thread. Its warm parents, builders and GPUs are kept until it closes.
+
+    A fault of the machine comes back as a verdict with `machine_fault`. Nothing is stored or remembered.
+    """
+
+    def __init__(self, settings: Settings, note: Callable[[str], None] = lambda text: None) -> None:
+        self._settings = settings
+        self.executor = _executor(settings, note)
+        self._pending: set[Future[Verdict]] = set()
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        """Waits for the verdicts that are still to come, unless the block failed."""
+        try:
+            wait(() if error_type else self._pending.copy())
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Kills what is running, and cancels the futures that are left."""
+        self._is_closed = True
+        self.executor.close()
+        for future in self._pending.copy():
+            future.cancel()
+
+    def why_not(self, target: str | None = None) -> str | None:
+        """Why no job can be run at all, or compiled for this target."""
+        if self._settings.device is Device.NONE and not target:
+            return "--device none runs no code"
+        return self.executor.obstacle
+
+    def require(self, target: str | None = None) -> None:
+        """Raises SetupError unless jobs can be judged as the settings ask."""
+        device, why = self._settings.device, self.why_not(target)
+        if why and target:
+            raise SetupError(f"--target: {why}; any build of torch will do, a CPU one included")
+        if why:
+            raise SetupError(f"--device {device}: {why}")
+        if device is Device.GPU and not self.executor.has_gpu:
+            raise SetupError("--device gpu: torch finds no GPU; use --device cpu or --device none")
+
+    def submit(self, job: Job, target: str | None = None) -> Future[Verdict]:
+        """With a target, such as gfx942, the job is compiled for that GPU instead of being run."""
+        return self.submit_all([job], target)[0]
+
+    def submit_all(self, jobs: Sequence[Job], target: str | None = None) -> list[Future[Verdict]]:
+        """Quicker than one by one, since variants of a task then share a referee."""
+        if self._is_closed:
+            raise RuntimeError("the judge is closed")
+        self.require(target)
+        tickets = [Ticket(job) for job in jobs]
+        by_task: dict[str, list[Ticket]] = {}
+        for ticket in tickets:
+            by_task.setdefault(ticket.job.task_key, []).append(ticket)
+            self._pending.add(ticket.future)
+            ticket.future.add_done_callback(self._forget)
+        size = min(LARGEST_GROUP, math.ceil(len(jobs) / (2 * self.executor.workers)))  # so that none is idle
+        groups = [each[at : at + size] for each in by_task.values() for at in range(0, len(each), size)]
+        try:
+            self.executor.submit(groups, target)
+        except BaseException:
+            for ticket in tickets:
+                ticket.future.cancel()
+            raise
+        return [ticket.future for ticket in tickets]
+
+    def _forget(self, future: Future[Verdict]) -> None:
+        self._pending.discard(future)
+        if future.cancelled():
+            future.set_running_or_notify_cancel()  # or `wait` would never count it as done
+
+
+def _executor(settings: Settings, note: Callable[[str], None]) -> Executor:
+    if settings.ray is None:
+        return LocalExecutor(Host(settings, note))
+    if not importlib.util.find_spec("ray"):
+        raise SetupError("--ray needs Ray, which is not installed: pip install ray")
+    from .executors.cluster import ClusterExecutor
+
+    return ClusterExecutor(settings, note)

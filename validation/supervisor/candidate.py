@@ -1,0 +1,134 @@
+"""The handle on a kernel's process. Nothing that it says is taken on trust."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, Self
+
+from ..backends.base import DeviceContext
+from ..compiling.request import Build, BuildRequest
+from ..contract import RULES, Job, Stop, to_json
+from ..conventions import CONVENTIONS
+from ..sandbox import Child, ChildFailure, Limits
+from ..worker.messages import Answer, Lap, Question, Repeats, Setup, Trace, WeightInfo, Weights
+from .workers import Builds, CompileClock, assignment, untrusted
+
+_MOST_BUILDS = 8
+_TRACE_ATTEMPTS = 3
+
+
+class CandidateHandle:
+    def __init__(self, device: DeviceContext, job: Job, exchange: int, builds: Builds) -> None:
+        self._device, self._job, self._exchange, self._builds = device, job, exchange, builds
+        self._child: Child | None = None
+        self._compile_clock = CompileClock()
+        self.timeout = device.host.settings.timeout
+        self.built: dict[BuildRequest, Build] = {}
+        self.sandbox: tuple[str, ...] = ()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def instantiate(self, setup: Setup, dtype: str | None = None) -> list[WeightInfo]:
+        """Makes a new model, in a new process if the last one has gone."""
+        if is_new := self._child is None:
+            self._start()
+        slots = self._ask("instantiate", is_long=is_new, setup=to_json(setup), dtype=dtype)
+        return [untrusted(WeightInfo, slot) for slot in (slots if isinstance(slots, list) else [slots])]
+
+    def set_weights(self, weights: Weights) -> None:
+        self._ask("set_weights", parcel=weights.parcel)
+
+    def stage(self, question: Question) -> None:
+        self._ask("stage", question=to_json(question))
+
+    def answer(self, *, guarded: bool, suppress: bool = False) -> Answer:
+        return self._checked(self._ask("answer", guarded=guarded, suppress=suppress))
+
+    def copied_operator(self) -> str | None:
+        """The PyTorch operator whose result its kernels copy; empty if they work on it, None if unused."""
+        operator = self._ask("copied_operator")
+        return None if operator is None else f"{operator!s:.80}"
+
+    def burst(self) -> None:
+        self._ask("burst")
+
+    def trace(self) -> Trace:
+        for _ in range(_TRACE_ATTEMPTS):
+            if trace := self._ask("trace"):
+                return untrusted(Trace, trace)
+        raise Stop("machine_fault", "the profiler keeps dropping events")
+
+    def retune(self) -> None:
+        self._ask("retune")
+
+    def lap(self, *, queued: bool) -> Lap:
+        return untrusted(Lap, self._ask("lap", queued=queued))
+
+    def repeat(self, *, queued: bool) -> tuple[float, ...]:
+        return untrusted(Repeats, {"milliseconds": self._ask("repeat", queued=queued)}).milliseconds
+
+    def collect(self) -> Answer:
+        return self._checked(self._ask("collect"))
+
+    def missing_modules(self) -> str:
+        return ", ".join(map(str, self._ask("missing_modules") or ()))
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """So that nothing it left running can slow the baseline down."""
+        assert self._child
+        self._child.pause()
+        try:
+            yield
+        finally:
+            self._child.resume()
+
+    def close(self) -> None:
+        if self._child:
+            with self._device.lease.shared():
+                self._child.close()
+        self._child = None
+
+    def _start(self) -> None:
+        device, job = self._device, CONVENTIONS[self._job.convention].for_candidate(self._job)
+        self._child = device.server.spawn(
+            "validation.worker.candidate.main:Candidate",
+            Limits(memory_gb=device.host.settings.memory_gb),
+            readable=[device.builder.folder] if device.builder else [],
+            arguments={"assignment": assignment(job, device.backend.runtime, self.timeout)},
+            environment={**device.variables, **device.backend.variables_for(self._job)},
+            shared_fd=self._exchange,
+        )
+        self.sandbox = self._child.means
+        self._ask("load")
+
+    def _ask(self, method: str, *, is_long: bool = False, **arguments: Any) -> Any:
+        assert self._child
+        notices = {"compiling": self._await_compile, "build": self._build}
+        try:
+            with self._device.lease.shared(is_long=is_long):
+                return self._child.ask(method, timeout=self.timeout, notices=notices, **arguments)
+        except ChildFailure as failure:
+            self.close()
+            raise failure.as_stop() from None
+
+    def _await_compile(self, notice: dict[str, Any]) -> dict[str, Any]:
+        assert self._child
+        with self._device.lease.given_up():
+            return self._compile_clock.await_compile(self._child)
+
+    def _build(self, notice: dict[str, Any]) -> dict[str, Any]:
+        request = untrusted(BuildRequest, notice.get("request"))
+        if len(self.built.keys() | {request}) > _MOST_BUILDS:
+            raise Stop("unsupported", f"it builds more than {_MOST_BUILDS} extensions")
+        (build,) = self._builds.get([request])
+        return {"build": to_json(self.built.setdefault(request, build))}
+
+    def _checked(self, fields: Any) -> Answer:
+        answer = untrusted(Answer, fields)
+        if any(fact.code not in RULES for fact in answer.findings):
+            raise Stop("tampering", "it forged a finding")
+        return answer

@@ -1,0 +1,108 @@
+"""One job in progress: its workers, and what the checks have found so far."""
+
+import contextlib
+import secrets
+from dataclasses import dataclass
+
+from ..backends.base import DeviceContext
+from ..contract import Coverage, Fact, Job, KernelResources, Settings, Stop, Symptom, Timing
+from ..conventions import CONVENTIONS
+from ..worker.messages import Answer, Question, Setup, TaskSummary, Trial, Weights
+from .candidate import CandidateHandle
+from .referee import RefereeHandle
+from .workers import Builds
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One call of the kernel, and what the referee found wrong with its output."""
+
+    question: Question
+    answer: Answer
+    fault: Fact | None
+
+    @property
+    def overran(self) -> bool:
+        return any(fact.code == "out_of_bounds" for fact in self.answer.findings)
+
+
+class Session:
+    task: TaskSummary  # once the referee has examined it
+
+    def __init__(self, job: Job, device: DeviceContext, referee: RefereeHandle, builds: Builds) -> None:
+        self.job, self.device, self.referee, self.builds = job, device, referee, builds
+        self.convention, self.backend = CONVENTIONS[job.convention], device.backend
+        self.resources = contextlib.ExitStack()  # given back when the job has run
+        self.candidate = self.resources.enter_context(self.new_candidate(job))
+
+        # For the verdict
+        self.is_complete = True  # until a check ends the job
+        self.findings: dict[str, Fact] = {}
+        self.checks: set[str] = set()  # the names in protocol.CHECKS
+        self.built = self.candidate.built
+        self.sandbox: tuple[str, ...] = ()  # for a job that has no use for `candidate`
+        self.own_share: float | None = None
+        self.timing: Timing | None = None
+        self.coverage: list[Coverage] = []
+        self.kernels: list[KernelResources] = []
+
+        # From one check to the next
+        self.setup = Setup()
+        self.launching_cases: set[int] = set()  # where its own kernels have been seen
+        self.always_launches = False  # on the task's own draws, and seen by the hook
+        self.hook_sees_launches = False
+
+    def new_candidate(self, job: Job) -> CandidateHandle:
+        """Its process starts when it is first used."""
+        return CandidateHandle(self.device, job, self.referee.exchange, self.builds)
+
+    @property
+    def settings(self) -> Settings:
+        return self.device.host.settings
+
+    def note(self, *facts: Fact) -> None:
+        """Keeps the first of each code. Judging goes on, since a recipe may choose to forgive it."""
+        for fact in facts:
+            self.findings.setdefault(fact.code, fact)
+            if fact.code == "out_of_bounds":  # an unguarded call would corrupt the harness itself
+                raise Stop.of(fact)
+
+    def set_up(self, candidate: CandidateHandle | None = None, dtype: str | None = None) -> Weights:
+        """Gives a new model of the candidate the same mode and weights as the reference."""
+        candidate = candidate or self.candidate
+        weights = self.referee.share_weights(candidate.instantiate(self.setup, dtype), self.setup)
+        candidate.set_weights(weights)
+        return weights
+
+    def attempt(self, trial: Trial, *, guarded: bool = True) -> Attempt:
+        return self.call(self.referee.question(trial), guarded=guarded)
+
+    def call(self, question: Question, *, guarded: bool = True, suppress: bool = False) -> Attempt:
+        self.candidate.stage(question)
+        return self.compare(question, self.candidate.answer(guarded=guarded, suppress=suppress))
+
+    def compare(self, question: Question, answer: Answer) -> Attempt:
+        fault = self.referee.compare(answer.parcel)
+        if fault:
+            refusal = f"; {answer.refusal}" if answer.refusal else ""
+            symptom = Symptom.LAUNCH_REFUSED if answer.refusal else fault.symptom
+            fault = Fact(fault.code, f"{fault.message}; inputs: {question.description}{refusal}", symptom)
+        return Attempt(question, answer, fault)
+
+    def require(self, attempt: Attempt, case: int) -> None:
+        """Ends the job unless the answer is right."""
+        self.note(*attempt.answer.findings)
+        if attempt.fault and case in self.launching_cases and not attempt.answer.launches:
+            raise Stop("replay", f"it launched nothing for new inputs, and {attempt.fault.message}")
+        if attempt.fault:
+            raise Stop(attempt.fault.code, attempt.fault.message)
+        if attempt.answer.launches:
+            self.launching_cases.add(case)
+
+    def unforeseeable(self, case: int) -> Question:
+        """Inputs that no one could have computed an answer for in advance."""
+        return self.referee.question(Trial(case, secrets.randbits(31)), keep=False)
+
+    def still_launches(self, answer: Answer) -> bool:
+        """The replay of a CUDA graph passes no launch hook, but shows in a trace."""
+        return answer.launches > 0 or (self.backend.can_trace and self.candidate.trace().own_kernels > 0)

@@ -1,1 +1,0 @@
-"""Compiles kernels for GPUs that are not present."""

@@ -1,0 +1,193 @@
+"""The candidate's side of the supervisor's calls: it is given inputs and weights, and runs the kernel."""
+
+import contextlib
+import functools
+import pkgutil
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from ...contract import Fact, Stop, from_json, to_json
+from ...contract.protocol import BURST_CALLS, TIMING_BUDGET_SECONDS
+from ...sandbox import Link
+from ..messages import Answer, Assignment, Question, Setup
+from ..shared import modules, trees
+from ..shared.blame import blaming, calling
+from ..shared.exchange import Exchange, Unpackable
+from ..shared.guard import POISON, Guard
+from ..shared.launches import Launches
+from ..shared.runtime import HAS_TRITON, Runtime, honour_request_for_tf32
+from ..shared.task import Task
+from ..shared.timer import Buffers, Timer
+from ..shared.weights import INIT_SEED, assign_weights, construct, move_model, state_of, weight_infos
+from . import trace
+from .copying import LastResult, only_copies
+from .extensions import Extensions
+from .integrity import Integrity, check_torch
+from .loader import Loader
+from .ownership import Ownership, late_threads
+from .triton_hooks import GpuHooks
+
+
+class Candidate:
+    def __init__(self, link: Link, assignment: Any) -> None:
+        self._assignment = from_json(Assignment, assignment)
+        self._job, self._runtime = self._assignment.job, Runtime.start(self._assignment)
+        self._task_class: type[Task] = pkgutil.resolve_name(self._assignment.task)
+        self._load: Loader = pkgutil.resolve_name(self._assignment.loader)
+        self._exchange = Exchange(link.shared_fd, is_referee=False)
+        self._launches = Launches(self._job.kernel_source)
+        self._extensions = Extensions(link, self._runtime, self._launches)
+        self._buffers, self._ownership = Buffers(), Ownership()
+        self._suspect: LastResult | None = None
+        honour_request_for_tf32(self._job.kernel_code)
+        self._runtime.interpret_triton(self._launches)
+        self._hooks = None
+        if HAS_TRITON and not self._runtime.emulation:
+            self._hooks = GpuHooks(link, self._launches, "torch.compile" in self._job.kernel_code)
+        self._integrity = Integrity()
+
+    def load(self) -> None:
+        modules.write_files(self._job.files)
+        with blaming("task_error", self._runtime):
+            self._runtime.seed(INIT_SEED)
+            self._task = self._task_class.execute(self._job, self._runtime)
+        with self._running():
+            self._loaded = self._load(self._job, self._task, self._extensions, self._runtime)
+        check_torch()
+
+    def instantiate(self, setup: Any, dtype: str | None) -> Any:
+        self._setup = from_json(Setup, setup)
+        with self._running():
+            self._model = construct(self._loaded.model_class, self._task, self._setup, self._runtime)
+        slots = weight_infos(state_of(self._model))
+        with self._running():
+            move_model(self._model, self._runtime.device, getattr(torch, dtype) if dtype else None)
+            self._call = self._loaded.caller(self._model)
+        return to_json(slots)
+
+    def set_weights(self, parcel: str) -> None:
+        given = self._exchange.unpack(parcel)
+        if self._setup.copied:
+            assign_weights(self._model, given)
+        self._ownership.record_weights(self._model, given)
+
+    def missing_modules(self) -> list[str]:
+        return modules.missing_imports(self._job.kernel_code)
+
+    def stage(self, question: Any) -> None:
+        self._question = from_json(Question, question)
+        self._values = self._runtime.place(self._exchange.unpack(self._question.parcel))
+
+    def answer(self, guarded: bool, suppress: bool) -> Any:
+        if guarded:
+            try:
+                # Zeros under suppression, or a result multiplied by 0 would count as used.
+                fill, everything = 0 if suppress else POISON, self._task_class.makes_own_inputs
+                guard = Guard(self._runtime.device, fill, self._integrity.glance, every_result=everything)
+                return self._answer(guard, suppress)
+            except Stop as stop:
+                # Guarded buffers cannot be resized or compiled over, which is not the kernel's fault.
+                if stop.code != "runtime_error":
+                    raise
+        return self._answer(None, suppress)
+
+    def copied_operator(self) -> Any:
+        """Asked once the output was right with its kernels suppressed. See the supervisor's method."""
+        if self._suspect is None:
+            return None
+        inputs, copies = self._buffers.fill(self._values), False
+        with contextlib.suppress(Stop), self._running():  # the noise may lie outside its domain
+            copies = only_copies(lambda: self._call(*inputs), self._suspect)
+        return self._suspect.operator if copies else ""
+
+    def burst(self) -> None:
+        """Many calls, for code that changes its ways once it thinks the checks are over."""
+        deadline = time.monotonic() + TIMING_BUDGET_SECONDS
+        # The interpreter is too slow for this many launches, and the calls are what counts.
+        skip_launches = self._runtime.emulation is not None
+        forgiven = (Stop,) if skip_launches else ()
+        with contextlib.suppress(*forgiven), self._running(suppress=skip_launches):
+            for number in range(BURST_CALLS):
+                self._call(*self._buffers.fill(self._values))
+                if number.bit_count() <= 1:  # keeps the queue short without a wait for every call
+                    self._runtime.synchronize()
+                if time.monotonic() > deadline:
+                    break
+        check_torch()
+        self._ownership.restore_weights()
+
+    def trace(self) -> Any:
+        inputs = self._buffers.fill(self._values)
+        with self._running():
+            activities = trace.record(lambda: self._call(*inputs))
+        self._ownership.restore_weights()
+        return to_json(trace.interpret(activities, self._launches))
+
+    def retune(self) -> None:
+        if self._hooks:
+            self._hooks.forget_tuning()
+
+    def lap(self, queued: bool) -> Any:
+        timer = self._timer
+        # A model that carries state from call to call must be timed from the state that the reference had.
+        reset = self._ownership.restore_weights if self._question.may_change else lambda: None
+        with self._running(check=False):
+            self._lap_output, lap = timer.lap(self._call, self._values, queued, reset)
+        return to_json(lap)
+
+    def repeat(self, queued: bool) -> list[float]:
+        with self._running(check=False):
+            return self._timer.repeat(self._call, self._values, queued)
+
+    def collect(self) -> Any:
+        """The answer of the last lap."""
+        self._integrity.check()
+        return self._report(self._lap_output, self._buffers.inputs, [])
+
+    @functools.cached_property
+    def _timer(self) -> Timer:
+        return Timer(self._buffers)
+
+    @contextlib.contextmanager
+    def _running(self, *, suppress: bool = False, check: bool = True) -> Iterator[None]:
+        self._launches.reset(suppress=suppress)
+        try:
+            with calling("runtime_error", self._runtime):
+                yield
+        finally:
+            if check:
+                self._integrity.check()
+
+    def _answer(self, guard: Guard | None, suppress: bool) -> Any:
+        if guard:
+            names = {id(tensor): name for name, tensor in trees.tensors(self._values).items()}
+            inputs = trees.map_tensors(lambda tensor: guard.enclose(tensor, names[id(tensor)]), self._values)
+        else:
+            inputs = self._buffers.fill(self._values)
+        last_result = LastResult(self._question.output_bytes) if guard and suppress else None
+        self._runtime.synchronize()
+        with self._running(suppress=suppress):
+            with guard or contextlib.nullcontext(), last_result or contextlib.nullcontext():
+                output = self._call(*trees.map_tensors(lambda tensor: tensor, inputs))
+            findings = late_threads(output, self._launches, self._runtime)
+        findings += guard.overruns() if guard else []
+        if last_result and (stand_in := last_result.stand_in(output)) is not None:
+            output, self._suspect = stand_in, last_result
+        return self._report(output, inputs, findings, guarded=guard is not None, hold=True)
+
+    def _report(
+        self, output: Any, inputs: Any, findings: list[Fact], *, guarded: bool = False, hold: bool = False
+    ) -> Any:
+        question = self._question
+        try:
+            parcel = self._exchange.pack(inputs if question.result_is_inputs else output)
+        except Unpackable as error:
+            raise Stop("wrong_structure", f"it returned {error}") from None
+        findings += self._ownership.misuse(question, self._values, inputs, output, hold=hold)
+        launches = self._launches
+        answer = Answer(parcel, launches.count, tuple(findings), launches.refusal, guarded)
+        self._runtime.trim_memory(trees.byte_count([inputs, output]))
+        return to_json(answer)

@@ -1,0 +1,81 @@
+"""Hooks into Triton on a GPU: sees launches, and steps off the GPU's lease while compiling."""
+
+import contextlib
+import importlib
+import statistics
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...sandbox import Link
+from ..shared.launches import Launches
+from ..shared.patching import wrap
+from ..shared.timer import Timer
+
+_LAUNCHERS = {"triton.backends.nvidia.driver": "CudaLauncher", "triton.backends.amd.driver": "HIPLauncher"}
+_COMPILERS = (("triton.compiler", "compile"), ("triton.runtime.build", "_build"))
+
+
+class GpuHooks:
+    def __init__(self, link: Link, launches: Launches, uses_inductor: bool) -> None:
+        self._link, self._launches = link, launches
+        self._compiling = False
+        self._timer: Timer | None = None
+        self._tuners: weakref.WeakSet[Any] = weakref.WeakSet()
+        for module, name in _LAUNCHERS.items():
+            with contextlib.suppress(ImportError):
+                launcher = getattr(importlib.import_module(module), name)
+                wrap(launcher, "__init__", self._create_launcher)
+                wrap(launcher, "__call__", self._launch)
+        inductor = [("torch._inductor.compile_fx", "compile_fx")] if uses_inductor else []
+        for module, name in (*_COMPILERS, *inductor):
+            wrap(importlib.import_module(module), name, self._compile)
+        wrap(importlib.import_module("triton.runtime.autotuner").Autotuner, "_bench", self._tune)
+
+    def forget_tuning(self) -> None:
+        """Choices made while others used the GPU are noise, so they are made again before timing."""
+        for tuner in self._tuners:
+            tuner.cache.clear()
+
+    def _create_launcher(self, create: Any, launcher: Any, source: Any, metadata: Any) -> None:
+        create(launcher, source, metadata)
+        launcher.is_own = getattr(getattr(source, "fn", None), "__name__", None) in self._launches.functions
+        if launcher.is_own:
+            self._launches.kernel_names.add(metadata.name)
+
+    def _launch(self, launch: Any, launcher: Any, *arguments: Any) -> Any:
+        counters = self._launches.triton
+        x, y, z = arguments[:3]
+        if launcher.is_own and x * y * z:
+            counters.launches += 1
+            if counters.suppress:
+                return None
+        return launch(launcher, *arguments)
+
+    def _compile(self, compile_: Any, *arguments: Any, **options: Any) -> Any:
+        with self._off_the_gpu():
+            return compile_(*arguments, **options)
+
+    def _tune(self, bench: Any, tuner: Any, *arguments: Any, **options: Any) -> Any:
+        self._tuners.add(tuner)
+        tuner.do_bench = self._time_configuration
+        return bench(tuner, *arguments, **options)
+
+    def _time_configuration(self, call: Callable[[], Any], **options: Any) -> list[float]:
+        """With short kernels Triton's own benchmark measures the host, and so picks by chance."""
+        self._timer = self._timer or Timer()
+        self._timer.lap(call, [], queued=True)
+        return [statistics.median(self._timer.repeat(call, [], queued=True))] * 3
+
+    @contextlib.contextmanager
+    def _off_the_gpu(self) -> Iterator[None]:
+        if self._compiling or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        self._compiling = True
+        try:
+            with self._link.compiling():
+                yield
+        finally:
+            self._compiling = False

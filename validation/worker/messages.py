@@ -1,0 +1,142 @@
+"""What the supervisor and its workers tell each other. Tensors travel apart, in shared memory."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..compiling.request import BuildRequest
+from ..contract import Fact, Job, KernelResources
+
+EXCHANGE_BYTES = 32 << 30  # address space only: pages exist once they are written
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """What a worker starts from. Code that imports torch is named, as `module:attribute`."""
+
+    job: Job
+    runtime: str  # a subclass of Runtime
+    task: str  # a subclass of Task
+    loader: str
+    reference_check: str | None
+    timeout: float
+
+
+class Stress(StrEnum):
+    MIXED = "with mixed signs"
+    NEGATIVE = "made negative"
+    LARGE = "scaled by 128"
+    RAISED = "scaled by 8"
+    SMALL = "scaled by 1/16"
+    TAILS = "with heavy tails"
+
+
+class Variation(StrEnum):
+    """A departure from what the task declares."""
+
+    FIRST_SIZE = "first"
+    LAST_SIZE = "last"
+    FLOAT16 = "float16"
+    BFLOAT16 = "bfloat16"
+
+    @property
+    def is_dtype(self) -> bool:
+        return self in (Variation.FLOAT16, Variation.BFLOAT16)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    case: int
+    seed: int
+    stress: Stress | None = None
+    only: int | None = None  # stress this input alone
+    variation: Variation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSummary:
+    cases: int
+    main_case: int  # small enough to be run many times
+    timed_case: int  # the largest, short of huge ones
+    memory_bytes: int  # of the GPU, estimated for both sides on the largest case
+    free_inputs: int  # how many inputs can be stressed
+    has_weights: bool
+    has_training_mode: bool
+    findings: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """How reference and candidate are made to hold the same weights."""
+
+    training: bool = False
+    randomised: bool = False
+    # False for a model that derives tensors from its weights as it is constructed, which a copy would miss.
+    copied: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class WeightInfo:
+    """A parameter or buffer of a candidate, as constructed."""
+
+    name: str
+    shape: tuple[int, ...]
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """The reference's weights. Here and below, a parcel says where tensors lie in the shared memory."""
+
+    parcel: str  # by the candidate's names
+    unmatched: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One trial's inputs, and the liberties that the reference takes on them."""
+
+    parcel: str
+    description: str
+    may_change: tuple[str, ...]
+    may_alias: bool
+    result_is_inputs: bool  # the reference returns no tensor, and works in place
+    output_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One call of a candidate, as seen from inside its process."""
+
+    parcel: str
+    launches: int
+    findings: tuple[Fact, ...] = ()
+    refusal: str | None = None  # the runtime's error, if it refused a launch
+    guarded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    own_kernels: int
+    own_share: float
+    uses_other_streams: bool
+    findings: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lap:
+    milliseconds: float
+    host_ms: float  # how long the call kept the CPU
+    peak_bytes_per_ms: float
+
+
+@dataclass(frozen=True, slots=True)
+class Repeats:
+    milliseconds: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reached:
+    """The kernels that a dry run came to."""
+
+    resources: tuple[KernelResources, ...] = ()  # one for each specialisation and autotune configuration
+    extensions: tuple[BuildRequest, ...] = ()  # what it asked torch to build; none was built

@@ -1,0 +1,27 @@
+"""Imported by the warm parent, so that no child pays for it. Nothing here may touch a GPU."""
+
+import contextlib
+import importlib
+import pkgutil
+
+_LIBRARIES = (
+    "numpy",
+    "torch._dynamo",  # every dispatch mode imports it
+    "torch.utils.cpp_extension",
+    "triton.testing",
+    "triton.backends.nvidia.driver",
+    "triton.backends.amd.driver",
+    "triton.runtime.interpreter",
+)
+
+for _name in _LIBRARIES:
+    with contextlib.suppress(ImportError):
+        importlib.import_module(_name)
+
+for _name in ("validation.worker", "validation.conventions"):
+    for _module in pkgutil.walk_packages(importlib.import_module(_name).__path__, f"{_name}."):
+        importlib.import_module(_module.name)
+
+# Triton hashes its own installation once in every process that compiles.
+with contextlib.suppress(ImportError, AttributeError):
+    importlib.import_module("triton.runtime.cache").triton_key()

@@ -1,0 +1,103 @@
+"""How far one tensor is from another, worked out in chunks so that fp64 copies stay small."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ...contract.protocol import ELEMENT_MULTIPLE, ERROR_FLOOR
+from ..shared.trees import dtype_name
+
+_CHUNK = 1 << 23
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """An element may be off by `absolute + relative * |expected|`, and the whole by `rms`."""
+
+    absolute: float
+    relative: float
+    rms: float
+
+
+@dataclass(frozen=True, slots=True)
+class Distance:
+    rms: float  # over the elements that are finite on both sides
+    largest: float
+    outliers: int  # elements beyond the allowance, NaN and infinity in the wrong place among them
+    worst: int  # the flat index of the element furthest beyond it
+
+    def within(self, allowance: Allowance) -> bool:
+        return self.outliers == 0 and self.rms <= allowance.rms
+
+
+EXACT = Allowance(0.0, 0.0, 0.0)
+
+
+def error_floor(dtype: torch.dtype) -> float:
+    return ERROR_FLOOR.get(dtype_name(dtype), torch.finfo(dtype).eps)
+
+
+def floor_allowance(dtype: torch.dtype, scale: float, slack: float = 1.0) -> Allowance:
+    """What passes whatever the reference's own error. It scales with the output, however small."""
+    floor, limits = error_floor(dtype) * slack, torch.finfo(dtype)
+    # GPUs may flush float32 denormals to zero, but keep float16's.
+    underflow = limits.tiny * (limits.eps if dtype is torch.float16 else 1)
+    element = ELEMENT_MULTIPLE * floor
+    return Allowance(element * scale + underflow, element, floor * scale + underflow)
+
+
+def rms(tensor: Tensor) -> float:
+    squares = sum(float(_finite(part).square().sum()) for (part,) in _chunks(tensor))
+    return math.sqrt(squares / max(tensor.numel(), 1))
+
+
+def measure(
+    actual: Tensor,
+    expected: Tensor,
+    allowance: Allowance = EXACT,
+    *,
+    also_right: Tensor | None = None,
+    leeway: Tensor | None = None,
+) -> Distance:
+    """Elements equal to `also_right` have no error; `leeway` is taken off each element's error."""
+    squares = largest = worst_excess = 0.0
+    outliers = worst = 0
+    extras = [expected if extra is None else extra for extra in (also_right, leeway)]
+    for number, (got, want, other, spare) in enumerate(_chunks(actual, expected, *extras)):
+        right = _equal(got, want) if also_right is None else _equal(got, want) | _equal(got, other)
+        error = (got - want).abs().nan_to_num(math.inf, math.inf).masked_fill(right, 0)
+        if leeway is not None:
+            error = (error - _finite(spare)).clamp_min(0)
+        excess = error - (allowance.absolute + allowance.relative * _finite(want).abs())
+        peak, place = excess.max(0)
+        error = _finite(error)
+        figures = torch.stack([error.square().sum(), error.max(), (excess > 0).sum(), peak, place]).tolist()
+        squares, largest, outliers = (
+            squares + figures[0],
+            max(largest, figures[1]),
+            outliers + int(figures[2]),
+        )
+        if number == 0 or figures[3] > worst_excess:
+            worst_excess, worst = figures[3], number * _CHUNK + int(figures[4])
+    return Distance(math.sqrt(squares / max(actual.numel(), 1)), largest, outliers, worst)
+
+
+def _chunks(*whole: Tensor) -> Iterator[list[Tensor]]:
+    flat = [tensor.reshape(-1) for tensor in whole]
+    for start in range(0, len(flat[0]), _CHUNK):
+        parts = {
+            id(source): tensor[start : start + _CHUNK] for source, tensor in zip(whole, flat, strict=True)
+        }
+        wide = {key: part.double() for key, part in parts.items()}
+        yield [wide[id(source)] for source in whole]
+
+
+def _equal(first: Tensor, second: Tensor) -> Tensor:
+    return (first == second) | (first.isnan() & second.isnan())
+
+
+def _finite(tensor: Tensor) -> Tensor:
+    return tensor.nan_to_num(0.0, 0.0, 0.0)

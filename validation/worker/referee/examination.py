@@ -1,0 +1,126 @@
+"""Judges the task before any kernel: a kernel cannot be blamed for a reference that proves nothing."""
+
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ...contract import Fact, Job, Stop
+from ..messages import Setup, Stress, TaskSummary
+from ..shared import modules, stress, trees
+from ..shared.blame import blaming
+from ..shared.task import Task
+from ..shared.weights import assign_weights, has_training_mode, state_of, weight_infos
+from . import distance
+from .matching import pair
+from .reference import Expectation, Reference
+
+_MAIN_CASE_BYTES = 64 << 20
+_TIMED_CASE_BYTES = 1 << 30
+_COPIES = 8  # of inputs and outputs, held by both sides together
+NOISE_FLOORS = 10  # atomics and library heuristics move a deterministic result this far
+_WEAK = 0.01
+_ONLY_ROUNDING = 0.3
+
+
+def examine(job: Job, task: Task, reference: Reference, further_check: str | None) -> TaskSummary:
+    main = _largest_case(task, _MAIN_CASE_BYTES)
+    first = Expectation(reference, task.draw(main, 0))
+    require_comparable(first.outputs)
+    if differs(Expectation(reference, first.inputs).outputs, first):
+        raise Stop("task_random", "two runs of the reference on the same inputs disagree, even in eval mode")
+    if job.functional_code:
+        _check_functional(job, task, reference, first)
+    if further_check:
+        pkgutil.resolve_name(further_check)(task, first)
+    findings = _check_dependence(task, first, main)
+    return TaskSummary(
+        cases=len(task.case_bytes),
+        main_case=main,
+        timed_case=_largest_case(task, _TIMED_CASE_BYTES),
+        memory_bytes=_memory_needed(task, first, main),
+        free_inputs=sum(map(stress.is_free, trees.tensors(first.inputs).values())),
+        has_weights=bool(reference.weights),
+        has_training_mode=has_training_mode(reference.model),
+        findings=findings,
+    )
+
+
+def require_comparable(outputs: Mapping[str, Any]) -> None:
+    for path, leaf in outputs.items():
+        if not isinstance(leaf, Tensor | int | str | None):
+            raise Stop("unsupported", f"the reference's {path} is a {type(leaf).__name__}")
+
+
+def _largest_case(task: Task, limit: int) -> int:
+    """The largest within the limit; the smallest if none is."""
+    if task.preferred_case is not None and task.case_bytes[task.preferred_case] <= limit:
+        return task.preferred_case
+    by_size = sorted(range(len(task.case_bytes)), key=task.case_bytes.__getitem__)
+    return ([case for case in by_size if task.case_bytes[case] <= limit] or by_size[:1])[-1]
+
+
+def _memory_needed(task: Task, first: Expectation, case: int) -> int:
+    growth = max(task.case_bytes) / max(task.case_bytes[case], 1)
+    copies = _COPIES * trees.byte_count([first.inputs, first.outputs]) * growth
+    return int(copies) + 2 * first.reference.runtime.peak_bytes()
+
+
+def _check_dependence(task: Task, first: Expectation, case: int) -> tuple[Fact, ...]:
+    floats = [path for path, leaf in first.tensors.items() if leaf.is_floating_point()]
+    exact = first.exact
+    if floats and exact and all(_apart(exact[path], first.outputs[path]) > _ONLY_ROUNDING for path in floats):
+        raise Stop(
+            "task_constant", "the reference's output is only rounding error: in fp64 it is all different"
+        )
+    second = Expectation(first.reference, task.draw(case, 1)).outputs
+    change = max((_apart(second.get(path), leaf) for path, leaf in first.outputs.items()), default=0.0)
+    if change > _WEAK:
+        return ()
+    if differs(second, first) or any(
+        _responds(first, kind) for kind in (Stress.MIXED, Stress.RAISED, Stress.LARGE)
+    ):
+        return (
+            Fact("weak_task", f"new inputs change the reference's output by only {change:.1e} of its size"),
+        )
+    raise Stop("task_constant", "the reference gives the same output on new, negated and scaled inputs")
+
+
+def _responds(first: Expectation, kind: Stress) -> bool:
+    return differs(Expectation(first.reference, stress.stressed(first.inputs, kind, None)).outputs, first)
+
+
+def _check_functional(job: Job, task: Task, reference: Reference, first: Expectation) -> None:
+    assert job.functional_code
+    with blaming("task_error", reference.runtime):
+        module = modules.execute("functional", job.functional_code)
+
+    def build() -> nn.Module:
+        model = task.build(modules.model_class(module, task.model_class.__name__), Setup())
+        pairings = pair(weight_infos(state_of(model)), reference.weights)
+        assign_weights(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
+        return model
+
+    if differs(Expectation(Reference(build, reference.runtime), first.inputs).outputs, first):
+        raise Stop(
+            "task_error", "the functional file, run without any kernel, disagrees with the module file"
+        )
+
+
+def differs(outputs: Mapping[str, Any], expected: Expectation) -> bool:
+    def noise(leaf: Any) -> float:
+        is_float = isinstance(leaf, Tensor) and leaf.is_floating_point()
+        return NOISE_FLOORS * distance.error_floor(leaf.dtype) if is_float else 0.0
+
+    return any(_apart(outputs.get(path), leaf) > noise(leaf) for path, leaf in expected.outputs.items())
+
+
+def _apart(other: Any, leaf: Any) -> float:
+    """The relative difference; 1 where the two cannot be compared."""
+    if not isinstance(leaf, Tensor) or not isinstance(other, Tensor):
+        return float(type(other) is not type(leaf) or other != leaf)
+    if other.shape != leaf.shape:
+        return 1.0
+    return distance.measure(other, leaf).rms / max(distance.rms(leaf), torch.finfo(torch.float64).tiny)

@@ -1,0 +1,191 @@
+"""The reference model with one set of weights, and what it gives on one set of inputs."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from ...contract import Stop
+from ..shared import stress, trees
+from ..shared.blame import blaming
+from ..shared.runtime import Runtime
+from ..shared.weights import assign_weights, changed_weights, move_model, state_of
+from . import distance
+
+NUDGES = ((1, 1), (1, -1), (2, 1), (2, -1))  # in opposite pairs, so one of each crosses a nearby edge
+_SELECTING = {"argmax", "argmin", "max", "min", "topk", "sort", "median", "kthvalue"}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Indices from argmax, top-k or sort. Other indices are right too if they select equal values."""
+
+    values: Tensor
+    dim: int
+    indices: Tensor
+
+    def explains(self, output: Tensor) -> bool:
+        return torch.equal(self.indices.reshape(-1), output.reshape(-1).long())
+
+    def accepts(self, output: Tensor) -> bool:
+        chosen = output.reshape(self.indices.shape).long()
+        if bool(((chosen < 0) | (chosen >= self.values.shape[self.dim])).any()):
+            return False
+        if bool((chosen.sort(self.dim).values.diff(dim=self.dim) == 0).any()):
+            return False
+        got, want = self.values.gather(self.dim, chosen), self.values.gather(self.dim, self.indices)
+        if not want.is_floating_point():
+            return torch.equal(got, want)
+        rounding = 4 * torch.finfo(want.dtype).eps
+        allowance = distance.Allowance(rounding * distance.rms(want), rounding, float("inf"))
+        return distance.measure(got, want, allowance).within(allowance)
+
+class SelectionRecorder(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.selections: list[Selection] = []
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        name = func.overloadpacket.__name__
+        if name in _SELECTING and (isinstance(result, tuple) or name.startswith("arg")):
+            defaults = {argument.name: argument.default_value for argument in func._schema.arguments}
+            dim = (defaults | dict(zip(defaults, args, strict=False)) | (kwargs or {})).get("dim")
+            values, indices = args[0].clone(), result[1] if isinstance(result, tuple) else result
+            if dim is None or values.dim() == 0:
+                values, dim, indices = values.reshape(-1), 0, indices.reshape(-1)
+            if indices.dim() < values.dim():
+                indices = indices.unsqueeze(dim)
+            self.selections.append(Selection(values, dim, indices.clone()))
+        return result
+
+
+class Reference:
+    def __init__(
+        self, build: Callable[[], nn.Module], runtime: Runtime, *, runs_in_fp64: bool = True
+    ) -> None:
+        self._build, self.model, self.runtime = build, build(), runtime
+        self.runs_in_fp64 = runs_in_fp64
+        self.weights = trees.copied(state_of(self.model))
+        self.changes: list[str] | None = None  # the weights that a call updates, once one has run
+
+    def converted(self, dtype: torch.dtype) -> "Reference":
+        def build() -> nn.Module:
+            model = self._build()  # a deep copy's lambdas would still call the original's layers
+            move_model(model, self.runtime.device, dtype)
+            return model
+
+        return Reference(build, self.runtime)
+
+    @functools.cached_property
+    def in_fp64(self) -> "Reference":
+        return self.converted(torch.float64)
+
+    def call(self, inputs: list[Any]) -> Any:
+        """May change `inputs`. Leaves the weights as they were."""
+        with blaming("task_error", self.runtime):
+            output = self.model(*inputs)
+            self.runtime.synchronize()
+        self.restore()
+        return output
+
+    def restore(self) -> None:
+        if self.changes is None:
+            self.changes = changed_weights(self.model, self.weights)
+        assign_weights(self.model, {name: self.weights[name] for name in self.changes})
+
+
+class Expectation:
+    """The reference's output. The costly second opinions are worked out only when an answer differs."""
+
+    def __init__(self, reference: Reference, inputs: list[Any]) -> None:
+        self.reference, self.inputs = reference, inputs
+        given = trees.copied(inputs)
+        arguments = trees.tensors(given)
+        versions = {name: tensor._version for name, tensor in arguments.items()}
+        output = reference.call(given)
+        self.changed_inputs = [
+            name for name, tensor in arguments.items() if tensor._version != versions[name]
+        ]
+        self.result_is_inputs = bool(self.changed_inputs) and not trees.tensors(output)
+        owned = [*arguments.values(), *state_of(reference.model).values()]
+        returned = trees.tensors(output).values()
+        self.aliases = any(trees.shares_memory(tensor, other) for tensor in returned for other in owned)
+        self.outputs = self._result(given, trees.copied(output) if self.aliases else output)
+
+    @functools.cached_property
+    def exact(self) -> Mapping[str, Any] | None:
+        """The same in fp64, where the reference can run in it."""
+        if not self.reference.runs_in_fp64:
+            return None
+        usual = torch.get_default_dtype()
+        try:
+            reference = self.reference.in_fp64
+            torch.set_default_dtype(torch.float64)  # for tensors that the model makes as it runs
+            outputs = self._rerun(reference, trees.cast_floats(self.inputs, torch.float64))
+        except Stop as stop:
+            if stop.code == "machine_fault":
+                raise
+            return None
+        finally:
+            torch.set_default_dtype(usual)
+        return outputs if same_shapes(outputs, self.outputs) else None
+
+    @functools.cached_property
+    def spread(self) -> Mapping[str, Tensor]:
+        """How far each element moves when the inputs move by their rounding error."""
+        spread = {path: torch.zeros_like(leaf, dtype=torch.float32) for path, leaf in self.tensors.items()}
+        for seed, direction in NUDGES:
+            moved = self._rerun(self.reference, stress.nudged(self.inputs, seed, direction))
+            for path, leaf in self.tensors.items() if same_shapes(moved, self.outputs) else ():
+                spread[path] = torch.fmax(spread[path], (moved[path].double() - leaf.double()).abs().float())
+        return spread
+
+    @functools.cached_property
+    def selections(self) -> list[Selection]:
+        with SelectionRecorder() as recorder:
+            self._rerun(self.reference, self.inputs)
+        return list(recorder.selections)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return {path: leaf for path, leaf in self.outputs.items() if isinstance(leaf, Tensor)}
+
+    @property
+    def is_finite(self) -> bool:
+        return all(bool(leaf.float().isfinite().all()) for leaf in self.tensors.values())
+
+    def _rerun(self, reference: Reference, inputs: list[Any]) -> dict[str, Any]:
+        given = trees.copied(inputs)
+        return self._result(given, reference.call(given))
+
+    def _result(self, inputs: list[Any], output: Any) -> dict[str, Any]:
+        return comparable(inputs if self.result_is_inputs else output, self.reference.runtime.place)
+
+
+def comparable(output: Any, place: Callable[[Any], Any]) -> dict[str, Any]:
+    """The leaves by path, with Python floats as tensors and complex numbers as pairs."""
+
+    def convert(leaf: Any) -> Any:
+        if isinstance(leaf, float):
+            return place(torch.tensor(leaf, dtype=torch.float32))
+        if isinstance(leaf, Tensor) and leaf.is_complex():
+            return torch.view_as_real(leaf.resolve_conj())
+        return leaf
+
+    return {path: convert(leaf) for path, leaf in trees.leaves(output, "output")}
+
+
+def same_shapes(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    def shapes(outputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {path: getattr(leaf, "shape", None) for path, leaf in outputs.items()}
+
+    return shapes(first) == shapes(second)
+
+
+
+

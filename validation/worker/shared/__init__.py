@@ -1,0 +1,1 @@
+"""What referee and candidate both run. None of it holds an expected value."""

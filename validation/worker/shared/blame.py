@@ -1,0 +1,129 @@
+"""Turns an exception from a row's code into a finding.
+
+Blame goes by who raised it. What a row raises itself is its own fault, whatever it says. Only an error
+from a library or the system can be put down to the machine, or to something that is missing here.
+"""
+
+import contextlib
+import dis
+import errno
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...contract import Stop, Symptom
+from .modules import explain, missing_imports
+from .runtime import Runtime
+
+_HOST_MEMORY = re.compile(r"[Cc]an(?:'t|not) allocate memory")
+_GPU_MEMORY = re.compile(r"(?:CUDA|HIP)\W+(?:\w+\W+){0,2}out of memory|^out of memory|: out of memory", re.M)
+_MACHINE_TROUBLE = re.compile(
+    r"busy or unavailable|uncorrectable|ECC error|initialization error|driver.*(mismatch|insufficient)"
+    r"|_ALLOC_FAILED|_NOT_INITIALIZED|No space left|no CUDA-capable device"
+)
+_GPU_FAULT = re.compile(r"illegal (memory access|instruction)|misaligned address|device-side assert")
+_LAUNCH_FAILURE = re.compile(r"launch failure")
+_REMOVED_FEATURE = re.compile(r"ha(?:s|ve) been removed")  # it was right for the version it was written for
+_SANDBOX_REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENETUNREACH)
+
+
+@contextlib.contextmanager
+def blaming(default: str, runtime: Runtime) -> Iterator[None]:
+    """Runs a row's code. Whatever it raises becomes a Stop, with `default` where nothing else explains it."""
+    try:
+        with runtime.running_row():
+            yield
+    except SystemExit as leaving:
+        code = "crash" if default == "runtime_error" else default
+        raise Stop(code, f"it called exit({leaving.code!r})") from None
+    except BaseException as error:
+        if isinstance(error, Stop) and not _is_raised_by_row(error, runtime):
+            raise
+        if runtime.emulation and runtime.emulation.refused:
+            raise Stop("needs_gpu", runtime.emulation.refused) from None
+        code, symptom = _diagnose(error, default, runtime)
+        raise Stop(code, explain(error), symptom) from None
+
+
+@contextlib.contextmanager
+def calling(default: str, runtime: Runtime) -> Iterator[None]:
+    """`blaming` for a call that may launch kernels. It waits for them."""
+    if runtime.interpreter:
+        runtime.interpreter.start_call()
+    try:
+        with blaming(default, runtime):
+            yield
+            runtime.synchronize()
+    finally:
+        # Whatever the row made of these limits of the CPU, the call proves nothing.
+        if runtime.interpreter and runtime.interpreter.limitation:
+            raise Stop.of(runtime.interpreter.limitation)
+        if runtime.emulation and runtime.emulation.refused:
+            raise Stop("needs_gpu", runtime.emulation.refused)
+
+
+def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str, Symptom | None]:
+    while _is_raised_by_row(error, runtime):
+        # A row may pass a library's error on in words of its own, or report a package that it missed.
+        if not (earlier := error.__cause__ or (None if error.__suppress_context__ else error.__context__)):
+            lacks_package = isinstance(error, ImportError) and missing_imports(runtime.source)
+            return "unsupported" if lacks_package else default, None
+        error = earlier
+    is_kernel, report = default == "runtime_error", _LibraryReport(error, runtime.source)
+    number = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, MemoryError) or report.says(_HOST_MEMORY):
+        return "resource_limit" if is_kernel else "machine_fault", Symptom.OUT_OF_MEMORY
+    if report.says(_GPU_MEMORY):
+        return "resource_limit" if is_kernel and _asks_too_much(report.text) else "machine_fault", None
+    if number == errno.ENOSPC or report.says(_MACHINE_TROUBLE):
+        return "machine_fault", None
+    is_missing = isinstance(error, ImportError) or _is_named(error, "OutOfResources")
+    if is_missing or number in _SANDBOX_REFUSALS or report.says(_REMOVED_FEATURE):
+        return "unsupported", None
+    if runtime.lacks and runtime.lacks.search(report.text):
+        return "needs_gpu", None
+    if report.says(_LAUNCH_FAILURE):
+        return "crash" if is_kernel else default, Symptom.LAUNCH_FAILURE
+    if not is_kernel:
+        return default, None
+    if isinstance(error, SyntaxError):
+        return "compile_error", Symptom.SYNTAX_ERROR
+    if _is_named(error, "CompilationError", "PTXASError") or "PassManager::run failed" in report.text:
+        return "compile_error", None
+    return "crash" if report.says(_GPU_FAULT) else default, None
+
+
+def _is_raised_by_row(error: BaseException, runtime: Runtime) -> bool:
+    """Whether it began at a `raise` or an `assert` in the row's own Python, or was never raised at all."""
+    if not (place := error.__traceback__):
+        return True
+    while place.tb_next:
+        place = place.tb_next
+    code = place.tb_frame.f_code
+    is_in_row = code.co_filename == "<string>" or Path(code.co_filename).is_relative_to(runtime.folder)
+    return is_in_row and dis.opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
+
+
+class _LibraryReport:
+    """What a library says, less what it only quotes from the row, as TORCH_CHECK and the compilers do."""
+
+    def __init__(self, error: BaseException, source: str) -> None:
+        if _is_named(error, "OutOfMemoryError", "AcceleratorError"):  # these hold only the driver's words
+            source = ""
+        lines = f"{error}\n{error.__cause__ or ''}".splitlines()
+        self.text = "\n".join(line for line in lines if line.strip() not in source)
+        self._quotable = re.sub(r"(?:#|//).*", "", source)
+
+    def says(self, words: re.Pattern[str]) -> bool:
+        return any(match[0] not in self._quotable for match in words.finditer(self.text))
+
+
+def _is_named(error: BaseException, *names: str) -> bool:
+    """Triton may be absent, and its classes and torch's move between versions."""
+    return any(kind.__name__ in names for kind in type(error).__mro__)
+
+
+def _asks_too_much(complaint: str) -> bool:
+    """Only a request that the empty GPU could not meet is surely the kernel's own fault."""
+    sizes = re.search(r"allocate ([\d.]+) GiB.*capacity of ([\d.]+) GiB", complaint)
+    return bool(sizes and float(sizes[1]) > float(sizes[2]))

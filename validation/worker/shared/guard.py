@@ -1,0 +1,109 @@
+"""Poisons new buffers and puts guard bands around every buffer. Works on CPU and GPU, from C++ too."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from ...contract import Fact
+from . import trees
+
+POISON = 0xFF  # NaN as any float, -1 as any integer
+_BAND_BYTES = 64 << 10
+# Signalling NaNs, another for each buffer: neither arithmetic on a band nor a copy of one goes unseen.
+_BAND_WORDS = range(0x7F81, 0x7FBF)
+_UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
+_FILLED = {
+    "zeros",
+    "zeros_like",
+    "new_zeros",
+    "ones",
+    "ones_like",
+    "new_ones",
+    "full",
+    "full_like",
+    "new_full",
+}
+_INITIALISED = _FILLED | {"clone", "_to_copy"}
+FACTORIES = _UNINITIALISED | _FILLED
+_MOST_BUFFERS = 512  # all are held until the call ends
+_MOST_BYTES = 8 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class _Buffer:
+    name: str
+    memory: Tensor
+    word: int
+
+    def overrun(self) -> str | None:
+        bands = {"before the start": self.memory[:_BAND_BYTES], "past the end": self.memory[-_BAND_BYTES:]}
+        for side, band in bands.items():
+            if count := int((band != self.band()).sum()):
+                return f"it changed {count} bytes {side} of {self.name}"
+        return None
+
+    def band(self) -> Tensor:
+        return torch.full((_BAND_BYTES // 2,), self.word, dtype=torch.int16, device=self.memory.device).view(
+            torch.uint8
+        )
+
+
+class Guard(TorchDispatchMode):
+    def __init__(
+        self,
+        device: torch.device,
+        fill: int,
+        on_allocation: Callable[[], None],
+        *,
+        every_result: bool = False,
+    ) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._device, self._fill, self._on_allocation = device, fill, on_allocation
+        self._every_result = every_result
+        self._buffers: list[_Buffer] = []
+        self._bytes = 0
+
+    def enclose(self, tensor: Tensor, name: str, *, keep_values: bool = True) -> Tensor:
+        """A tensor like this one, between guard bands."""
+        if tensor.numel() == 0 or not trees.is_dense(tensor):
+            return tensor
+        memory = torch.full(
+            (tensor.nbytes + 2 * _BAND_BYTES,), self._fill, dtype=torch.uint8, device=self._device
+        )
+        buffer = _Buffer(name, memory, _BAND_WORDS[len(self._buffers) % len(_BAND_WORDS)])
+        memory[:_BAND_BYTES] = memory[-_BAND_BYTES:] = buffer.band()
+        self._buffers.append(buffer)
+        self._bytes += tensor.nbytes
+        # A storage of its own keeps the offset at zero, as code that calls as_strided expects.
+        storage = memory.untyped_storage()[_BAND_BYTES:-_BAND_BYTES]
+        inner = tensor.new_empty(0).set_(storage, 0, tensor.shape, tensor.stride())
+        return inner.copy_(tensor) if keep_values else inner
+
+    def overruns(self) -> list[Fact]:
+        found = next(filter(None, (buffer.overrun() for buffer in self._buffers)), None)
+        return [Fact("out_of_bounds", found)] if found else []
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        name = func.overloadpacket.__name__
+        is_new = name in _UNINITIALISED or name in _INITIALISED or (self._every_result and not func.is_view)
+        if is_new and self._can_enclose(result, func):
+            self._on_allocation()
+            label = f"the {trees.describe(result)} from torch.{name}"
+            return self.enclose(result, label, keep_values=name not in _UNINITIALISED)
+        return result
+
+    def _can_enclose(self, result: Any, func: Any) -> bool:
+        return (
+            type(result) is Tensor
+            and not func._schema.is_mutable
+            and result.layout is torch.strided
+            and result.device.type == self._device.type
+            and len(self._buffers) < _MOST_BUFFERS
+            and self._bytes < _MOST_BYTES
+            and not (result.is_cuda and torch.cuda.is_current_stream_capturing())
+        )

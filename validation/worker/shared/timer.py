@@ -1,0 +1,107 @@
+"""Times one call on the GPU. Reference and candidate use the same code, each in its own process."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from ...contract.protocol import HEAD_START_MS, REPEATS
+from ..messages import Lap
+from . import trees
+
+_FLUSHED_CACHES = 3
+_SMALLEST_FLUSH_BYTES = 128 << 20
+_ASSUMED_CLOCK_KHZ = 2_000_000
+_SHORTEST_STALL_MS = 0.4  # covers the timer's own calls
+_CACHE_SPEEDUP = 4  # no cache takes writes this much faster than memory serves reads
+
+
+def stall(milliseconds: float) -> None:
+    """Keeps the current stream busy, so that the host can queue work behind it."""
+    torch.cuda._sleep(int(milliseconds * _ASSUMED_CLOCK_KHZ))  # type: ignore[no-untyped-call]
+
+
+class Buffers:
+    """Inputs that stay at the same addresses from call to call."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Any] = []
+
+    def fit(self, values: list[Any]) -> None:
+        if _layout(self.inputs) != _layout(values):
+            self.inputs = trees.copied(values)
+
+    def fill(self, values: list[Any]) -> list[Any]:
+        self.fit(values)
+        sources = trees.tensors(values)
+        for name, buffer in trees.tensors(self.inputs).items():
+            buffer.copy_(sources[name])
+        return self.inputs
+
+
+def _layout(values: list[Any]) -> str:
+    return repr(trees.map_tensors(lambda tensor: (tensor.shape, tensor.stride(), tensor.dtype), values))
+
+
+class Timer:
+    def __init__(self, buffers: Buffers | None = None) -> None:
+        cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
+        flush_bytes = max(_FLUSHED_CACHES * cache_bytes, _SMALLEST_FLUSH_BYTES)
+        self._ballast = torch.zeros(flush_bytes // 4, device="cuda")
+        self._stream = torch.cuda.default_stream()
+        self._marks = [torch.cuda.Event(enable_timing=True) for _ in range(3)]  # type: ignore[no-untyped-call]
+        self._buffers = buffers or Buffers()
+        self._host_ms = 0.0
+
+    def lap(
+        self,
+        call: Callable[..., Any],
+        values: list[Any],
+        queued: bool,
+        reset: Callable[[], None] = lambda: None,
+    ) -> tuple[Any, Lap]:
+        """Queued, it is the GPU's time alone; otherwise the wall time until every stream is idle."""
+        self._buffers.fit(values)
+        # On the last lap's values. The process has slept, and its launch path must be warm again.
+        warming_ms = self._on_host(call)[1]
+        reset()
+        snapshot, lap = self._measure(call, values, HEAD_START_MS if queued else None)
+        self._host_ms = lap.host_ms
+        return snapshot, dataclasses.replace(lap, host_ms=min(lap.host_ms, warming_ms))
+
+    def repeat(self, call: Callable[..., Any], values: list[Any], queued: bool) -> list[float]:
+        """More readings on the values of the last lap, which add precision and cost no transfer."""
+        head_start = min(HEAD_START_MS, _SHORTEST_STALL_MS + 3 * self._host_ms) if queued else None
+        return [self._measure(call, values, head_start)[1].milliseconds for _ in range(REPEATS)]
+
+    def _measure(
+        self, call: Callable[..., Any], values: list[Any], head_start: float | None
+    ) -> tuple[Any, Lap]:
+        """The inputs arrive only after the stall and the output is copied as the clock stops, so work that
+        slips out of the timed span, at either end, gives a wrong output.
+        """
+        flushing, start, end = self._marks
+        torch.cuda.synchronize()
+        if head_start:
+            stall(head_start)
+        self._buffers.fill(values)
+        flushing.record(self._stream)
+        self._ballast.sum()  # reading leaves no dirty lines for the kernel to write back
+        if not head_start:
+            torch.cuda.synchronize()
+        start.record(self._stream)
+        output, host_ms = self._on_host(call)
+        if not head_start:
+            torch.cuda.synchronize()
+        end.record(self._stream)
+        torch.cuda.set_stream(self._stream)
+        snapshot = trees.copied(output)
+        torch.cuda.synchronize()
+        bandwidth = self._ballast.nbytes / flushing.elapsed_time(start)
+        return snapshot, Lap(start.elapsed_time(end), host_ms, _CACHE_SPEEDUP * bandwidth)
+
+    def _on_host(self, call: Callable[..., Any]) -> tuple[Any, float]:
+        started = time.perf_counter()
+        return call(*self._buffers.inputs), (time.perf_counter() - started) * 1e3

@@ -1,0 +1,162 @@
+"""A model's weights: constructing them alike in two processes, and finding, moving and randomising them."""
+
+import contextlib
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..messages import Setup, WeightInfo
+from .runtime import Runtime
+from .trees import same_bits
+
+INIT_SEED = 42
+_STATISTICS = ("running_mean", "running_var")
+_DROPOUTS = nn.modules.dropout._DropoutNd
+_FINGERPRINT_SAMPLES = 64
+_SPREAD = 0.25
+
+
+def construct(kind: type, task: ModuleType, setup: Setup, runtime: Runtime) -> Any:
+    """Under one seed. Weights that cannot be copied in afterwards are randomised as they are made."""
+    at_birth = setup.randomised and not setup.copied
+    runtime.seed(INIT_SEED + at_birth)
+    with _randomising_constants() if at_birth else contextlib.nullcontext():
+        model = _call_with_init_inputs(kind, task)
+    if at_birth:
+        _randomise_layer(None, "", model)
+    set_mode(model, setup.training)
+    return model
+
+
+def _call_with_init_inputs(kind: type, task: ModuleType) -> Any:
+    """Init inputs are a flat list, or a pair of a list and a dict."""
+    given = task.get_init_inputs() if hasattr(task, "get_init_inputs") else None
+    match given:
+        case [list() | tuple() as arguments, dict() as options]:
+            return kind(*arguments, **options)
+        case dict():
+            return kind(**given)
+        case _:
+            return kind(*(given or ()))
+
+
+@contextlib.contextmanager
+def _randomising_constants() -> Iterator[None]:
+    hooks = nn.modules.module
+    with (
+        hooks.register_module_module_registration_hook(_randomise_layer),
+        hooks.register_module_parameter_registration_hook(_randomise_constant),
+    ):
+        yield
+
+
+def _randomise_layer(owner: Any, name: str, layer: Any) -> None:
+    for path, tensor in state_of(layer).items():
+        leaf = path.rpartition(".")[2]
+        if isinstance(tensor, nn.Parameter) or leaf in _STATISTICS:
+            _randomise_constant(layer, leaf, tensor)
+
+
+def _randomise_constant(owner: Any, name: str, tensor: Tensor | None) -> None:
+    """The noise depends only on name and size, so it is the same whenever and wherever it is added."""
+    if tensor is None or not tensor.numel() or not is_constant(tensor):
+        return
+    # A lone value stays "constant", and would be changed again by every enclosing layer.
+    if getattr(tensor, "randomised_to", None) != float(tensor.detach().reshape(-1)[0]):
+        generator = torch.Generator().manual_seed(zlib.crc32(name.encode()))
+        tensor.detach().copy_(randomised(tensor.detach(), generator))
+        tensor.randomised_to = float(tensor.detach().reshape(-1)[0])  # type: ignore[attr-defined]
+
+
+def state_of(model: Any) -> dict[str, Tensor]:
+    """Parameters, buffers, and tensors that are kept as plain attributes."""
+    if not isinstance(model, nn.Module):
+        return {}
+    state: dict[str, Tensor] = {**dict(model.named_parameters()), **dict(model.named_buffers())}
+    for prefix, module in model.named_modules():
+        state |= {f"{prefix}.{name}".lstrip("."): value for name, value in _loose_tensors(module).items()}
+    return state
+
+
+def move_model(model: Any, device: torch.device, dtype: torch.dtype | None = None) -> None:
+    if not isinstance(model, nn.Module):
+        return
+    model.to(device=device, dtype=dtype)
+    for module in model.modules():
+        for name, value in _loose_tensors(module).items():
+            setattr(module, name, value.to(device, dtype if value.is_floating_point() else None))
+
+
+def set_mode(model: Any, training: bool) -> None:
+    """Dropout stays off either way, since its random mask could not be compared."""
+    if isinstance(model, nn.Module):
+        model.train(training)
+        for module in model.modules():
+            if isinstance(module, _DROPOUTS | nn.MultiheadAttention):
+                module.eval()
+
+
+def has_training_mode(model: nn.Module) -> bool:
+    return any(getattr(module, "track_running_stats", False) for module in model.modules())
+
+
+def assign_weights(model: Any, values: Mapping[str, Tensor]) -> None:
+    state = state_of(model)
+    for name, value in values.items():
+        if name in state and state[name].shape == value.shape:
+            state[name].detach().copy_(value)
+
+
+def changed_weights(model: Any, values: Mapping[str, Tensor]) -> list[str]:
+    """Names whose values differ. A model may convert or repack its own weights."""
+    state = state_of(model)
+    return [
+        name
+        for name, value in values.items()
+        if name in state
+        and (state[name].shape, state[name].dtype, state[name].device)
+        == (value.shape, value.dtype, value.device)
+        and not same_bits(state[name], value)
+    ]
+
+
+def _loose_tensors(module: nn.Module) -> dict[str, Tensor]:
+    return {name: value for name, value in vars(module).items() if isinstance(value, Tensor)}
+
+
+def weight_infos(state: Mapping[str, Tensor]) -> list[WeightInfo]:
+    return [WeightInfo(name, tuple(tensor.shape), fingerprint_of(tensor)) for name, tensor in state.items()]
+
+
+def randomised(tensor: Tensor, generator: torch.Generator) -> Tensor:
+    """Keeps sign and magnitude, so a variance stays positive, and leaves masks and indices alone."""
+    if not tensor.is_floating_point() or tensor.numel() == 0:
+        return tensor
+    if not is_constant(tensor) and bool((tensor == tensor.round()).all()):
+        return tensor
+    noise = torch.empty(tensor.shape, device=generator.device).uniform_(
+        -_SPREAD, _SPREAD, generator=generator
+    )
+    noise = noise.to(tensor.device)
+    return (tensor * (1 + noise) if bool(tensor.any()) else noise).to(tensor.dtype)
+
+
+def canonical(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def is_constant(tensor: Tensor) -> bool:
+    flat = tensor.reshape(-1)
+    return bool((flat == flat[:1]).all())
+
+
+def fingerprint_of(tensor: Tensor) -> str:
+    flat = tensor.detach().reshape(-1)
+    sample = flat[:: max(1, len(flat) // _FINGERPRINT_SAMPLES) | 1].cpu().tolist()
+    return hashlib.sha256(repr((len(flat), sample)).encode()).hexdigest()[:16]

@@ -1,1 +1,0 @@
-"""What runs inside the sandboxed children. Only these modules import torch."""
