@@ -9,35 +9,53 @@ from release.sources.formats import FORMATS
 from tests.release_side.making import pair, write_rows
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+
+
+def prose(page):
+    """The page without its code blocks, in which a comment looks like a heading."""
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def links(page):
+    """Each relative link, as the file that it leads to and its anchor."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
 
 
 def test_the_table_of_findings_is_the_one_in_the_code():
-    rows = re.findall(r"^\| `(\w+)` \| (\w+) \| (.*) \|$", (ROOT / "docs/findings.md").read_text(), re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \| (.*) \|$", prose(ROOT / "docs/reference/findings.md"), re.M)
     assert sorted(rows) == sorted((code, rule.cause, rule.meaning) for code, rule in ALL_RULES.items())
 
 
+def test_the_reference_has_every_public_function():
+    functions = {name for name in release.__all__ if name.islower()}
+    assert functions <= set(re.findall(r"`(\w+)\(", prose(ROOT / "docs/reference/commands.md")))
+
+
 def test_the_readme_lists_every_page():
-    linked = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
-    assert linked == {page.name for page in PAGES[1:]}
+    assert {page.resolve() for page in MANUAL} <= {target for target, _ in links(README)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-
-
-def example(page):
-    return re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+def test_links_and_anchors_resolve(page):
+    broken = [
+        (target, anchor)
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
 
 
 def test_the_example_of_a_new_format_works(tmp_path, monkeypatch):
-    exec(example("architecture.md"), module := {})
+    page = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], module := {})
     monkeypatch.setitem(FORMATS, "contest", module["CONTEST"])
     attempts = [{"code": pair(name)["custom_code"], "score": 2, "by": name} for name in "ab"]
     row = {"title": "relu", "problem": pair("a")["ref_code"], "attempts": attempts}
