@@ -14,7 +14,16 @@ os.environ.update(
 
 
 def pytest_addoption(parser):
-    parser.addoption("--wheel", action="store_true", help="also test an installation; needs a package index")
+    parser.addoption(
+        "--all", "--wheel", action="store_true", help="also the slow tests; needs a package index"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        slow = {item for item in items if any(map(item.get_closest_marker, ("slow", "compiler")))}
+        config.hook.pytest_deselected(items=list(slow))
+        items[:] = [item for item in items if item not in slow]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,8 @@
 """What each side may depend on."""
 
 import ast
+import pkgutil
+import re
 import sys
 
 import pytest
@@ -53,3 +55,24 @@ def test_release_never_imports_torch():
         "    module.name.endswith('__main__') or importlib.import_module(module.name)"
     )
     assert loaded_by(code) & {"typer", "torch", "triton"} == {"typer"}
+
+
+def test_every_name_of_worker_code_is_there():
+    """mypy does not follow these strings."""
+    pytest.importorskip("torch")
+    text = "".join(path.read_text() for path in (ROOT / "validation").rglob("*.py"))
+    names = set(re.findall(r'"(validation\.[\w.]+:\w+)"', text))
+    assert len(names) > 15 and all(map(pkgutil.resolve_name, names))
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu"])
+def test_on_windows_the_judge_says_why_it_runs_nothing(tmp_path, device):
+    (tmp_path / "jobs").write_text(to_line(job("swish_plain")))
+    as_windows = (
+        "import os, runpy, shutil, subprocess, sys, tempfile\n"
+        "sys.modules.update(fcntl=None, resource=None); sys.platform = 'win32'\n"
+        "del os.pread, os.fork, os.memfd_create, os.sched_getaffinity\n"
+        "runpy.run_module('validation', run_name='__main__')"
+    )
+    done = python("-c", as_windows, tmp_path / "jobs", "--evidence", tmp_path, "--device", device)
+    assert done.returncode == 2 and done.stderr.strip().endswith("running kernels needs Linux")

@@ -8,7 +8,7 @@ import pytest
 import release
 from tests.release_side.making import pair, question, run, write_recipe
 from tests.validation import processes as real
-from validation.contract import Convention, Job, Language, Shard
+from validation.contract import Convention, Job, Language, SetupError, Shard
 
 
 def test_keys_and_shards_never_change():
@@ -21,7 +21,7 @@ def test_keys_and_shards_never_change():
 def test_shards_are_disjoint_complete_and_even_and_keep_tasks_whole(tmp_path):
     rows = [pair(f"{size}-{variant}", size) for size in range(1, 301) for variant in "ab"]
     folder = write_recipe(tmp_path / "v1", a=[*rows, {"name": "broken"}], b=[question("q")])
-    settings = [release.Settings(release.Device.NONE, shard=Shard(index, 3)) for index in range(3)]
+    settings = [release.Settings(release.Device.NONE, shard=release.Shard(index, 3)) for index in range(3)]
     parts = [list(release.check(folder / "a.jsonl", settings=each)) for each in settings]
     assert sum(map(len, parts)) == len({entry.id for part in parts for entry in part}) == 601
     assert sum(len({entry.task_id for entry in part}) for part in parts) == 301
@@ -47,7 +47,7 @@ def test_shards_write_into_one_folder_at_once_and_take_their_targets_along(tmp_p
 
 @pytest.mark.parametrize("text", ["2/2", "0/0", "-1/2", "1", "", "a/b", "1/2/3"])
 def test_a_bad_shard_is_refused(text):
-    with pytest.raises(release.SetupError, match="--shard"):
+    with pytest.raises(SetupError, match="--shard"):
         Shard.parse(text)
 
 
@@ -67,5 +67,5 @@ def test_a_wrong_ray_address_is_refused_at_once():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address, cause in ((f"127.0.0.1:{deaf.getsockname()[1]}", "no cluster"), ("6379", "HOST:PORT")):
-            with pytest.raises(release.SetupError, match=cause), connection.connected(address):
+            with pytest.raises(SetupError, match=cause), connection.connected(address):
                 pass

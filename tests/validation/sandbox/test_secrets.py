@@ -41,7 +41,7 @@ def write(path, text="secret"):
 def copy_project(folder):
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(validation.__file__).parent, folder / "validation", ignore=ignore)
-    shutil.copytree(Path(__file__).parent, folder / "tests" / "sandbox", ignore=ignore)
+    shutil.copytree(Path(__file__).parent, folder / "tests" / "validation" / "sandbox", ignore=ignore)
     return folder
 
 
@@ -129,7 +129,7 @@ def test_a_hub_token_in_a_system_folder_is_hidden(spawn, system_folder, monkeypa
 def test_a_checkout_on_a_search_path_shows_only_the_judge(landlock, preload, tmp_path, monkeypatch, variable):
     project = copy_project(tmp_path / "project")
     monkeypatch.setenv(variable, str(project), prepend=os.pathsep)
-    codes = [reading(write(project / ".env")), reading(project / "validation" / "job.py")]
+    codes = [reading(write(project / ".env")), reading(project / "validation" / "service.py")]
     assert succeeds_from(project, preload, codes) == [False, True]
 
 

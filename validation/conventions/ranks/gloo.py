@@ -3,6 +3,7 @@
 import ast
 import re
 import resource
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -51,11 +52,17 @@ def limit_allocations(memory_gb: float) -> None:
 
 def act_like_nccl(runtime: Runtime) -> None:
     runtime.lacks = re.compile(f"(?i:{_LACKS})|{EmulatedRuntime.lacks.pattern}")
-    wrap(dist, "get_backend", lambda *arguments, **options: dist.Backend.NCCL)
+    wrap(dist, "get_backend", _claim_nccl)
     wrap(dist, "reduce", _reduce)
     for name in _BY_ELEMENT_COUNT:
         if hasattr(dist, name):
             wrap(dist, name, _on_flat_tensors)
+
+
+def _claim_nccl(get_backend: Any, *arguments: Any, **options: Any) -> Any:
+    """To the row, which may insist on it. torch asks too, and must have the truth."""
+    asker = sys._getframe(2).f_globals["__name__"]
+    return get_backend(*arguments, **options) if asker.startswith("torch.") else dist.Backend.NCCL
 
 
 def _on_flat_tensors(collective: Any, *arguments: Any, **options: Any) -> Any:

@@ -44,6 +44,7 @@ class Selection:
         allowance = distance.Allowance(rounding * distance.rms(want), rounding, float("inf"))
         return distance.measure(got, want, allowance).within(allowance)
 
+
 class SelectionRecorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -185,7 +186,3 @@ def same_shapes(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
         return {path: getattr(leaf, "shape", None) for path, leaf in outputs.items()}
 
     return shapes(first) == shapes(second)
-
-
-
-

@@ -42,7 +42,8 @@ def blaming(default: str, runtime: Runtime) -> Iterator[None]:
         if runtime.emulation and runtime.emulation.refused:
             raise Stop("needs_gpu", runtime.emulation.refused) from None
         code, symptom = _diagnose(error, default, runtime)
-        raise Stop(code, explain(error), symptom) from None
+        lack = "it needs what a CPU lacks: " if code == "needs_gpu" else ""
+        raise Stop(code, lack + explain(error), symptom) from None
 
 
 @contextlib.contextmanager

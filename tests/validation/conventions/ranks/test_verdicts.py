@@ -28,6 +28,7 @@ def test_a_bare_problem_is_run_in_a_reduced_world(judge):
 
 
 GOOD = [
+    job("insists on nccl", code("assert dist.get_backend() == 'nccl', 'needs NCCL'", SUM)),
     job("triton", TRITON, dtype="float32"),
     job(
         "more accurate than the reference",
@@ -106,7 +107,7 @@ UNCHECKED = [
     (job("symmetric", "import torch.distributed._symmetric_memory\n" + code(SUM)), "needs_gpu", "symmetric"),
     (job("nvshmem", "import nvshmem.core\n" + code(SUM)), "needs_gpu", "NVSHMEM"),
     (job("c++", "from torch.utils import cpp_extension\n" + code(SUM)), "needs_gpu", "C++"),
-    (job("collective", code("dist.all_reduce(x.to(torch.float8_e4m3fn))")), "needs_gpu", "gloo or the CPU"),
+    (job("collective", code("dist.all_reduce(x.to(torch.float8_e4m3fn))")), "needs_gpu", "a CPU lacks"),
     (job("huge", problem_id=HUGE), "unsupported", "does not fit in 4 GB"),
     (job("random", reference=code(SUM, "out += rank * torch.rand(64)")), "task_random", "on rank 1"),
     (job("constant", reference=code("out = x * 0")), "task_constant", "same output"),
