@@ -65,8 +65,7 @@ class Service:
 
     def submit_all(self, jobs: Sequence[Job], target: str | None = None) -> list[Future[Verdict]]:
         """Quicker than one by one, since variants of a task then share a referee."""
-        if self._is_closed:
-            raise RuntimeError("the judge is closed")
+        self._require_open()
         self.require(target)
         tickets = [Ticket(job) for job in jobs]
         by_task: dict[str, list[Ticket]] = {}
@@ -78,11 +77,16 @@ class Service:
         groups = [each[at : at + size] for each in by_task.values() for at in range(0, len(each), size)]
         try:
             self.executor.submit(groups, target)
+            self._require_open()  # another thread may have closed it meanwhile
         except BaseException:
             for ticket in tickets:
                 ticket.future.cancel()
             raise
         return [ticket.future for ticket in tickets]
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise RuntimeError("the judge is closed")
 
     def _forget(self, future: Future[Verdict]) -> None:
         self._pending.discard(future)

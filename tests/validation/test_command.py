@@ -38,6 +38,7 @@ def assert_refused(result, words):
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.slow
 def test_it_judges_a_job_file_once(jobs):
     first = validate(jobs, "--device", "cpu")
     assert first.returncode == 0, first.stderr

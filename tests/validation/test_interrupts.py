@@ -24,6 +24,7 @@ def scancel(run):
     run.terminate()
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_keeps_its_verdicts_leaves_nothing_and_resumes(tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     jobs, expected = [], {}

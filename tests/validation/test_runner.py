@@ -112,6 +112,7 @@ def test_a_file_cannot_be_placed_outside_the_entry(verdicts):
     assert "'../escaped.py' leads out" in fact.message
 
 
+@pytest.mark.slow
 def test_a_kernel_too_slow_for_the_interpreter_is_not_rejected():
     # Programs past the end are masked: harmless on a GPU, hours in the interpreter.
     code = edited(PLAIN.kernel_code, "(triton.cdiv(x.numel(), 1024),)", "(2_000_000,)")
@@ -119,6 +120,7 @@ def test_a_kernel_too_slow_for_the_interpreter_is_not_rejected():
     assert (verdict.status(), codes(verdict)) == (Status.UNCHECKED, {"too_slow"})
 
 
+@pytest.mark.slow
 def test_plain_pytorch_does_not_wait_for_a_slow_reference_on_a_cpu(monkeypatch):
     monkeypatch.setattr("validation.checks.task._HOPELESS_SECONDS", 0.5)
     slow = f"import time\ntime.sleep(1)\n{PLAIN.reference_code}"
@@ -132,6 +134,7 @@ def test_plain_pytorch_does_not_wait_for_a_slow_reference_on_a_cpu(monkeypatch):
     assert verdicts[kernel.name].status() is Status.EMULATED
 
 
+@pytest.mark.slow
 def test_variants_share_a_referee_and_a_bad_one_cannot_affect_the_next(monkeypatch):
     roles, spawn = [], Forkserver.spawn
 
@@ -154,6 +157,7 @@ def test_variants_share_a_referee_and_a_bad_one_cannot_affect_the_next(monkeypat
     assert roles.count("Candidate") >= len(verdicts)
 
 
+@pytest.mark.slow
 def test_only_what_has_no_evidence_is_judged(tmp_path):
     def judged(jobs, device=Device.CPU, **options):
         recorder = Recorder()

@@ -30,6 +30,7 @@ def test_shards_are_disjoint_complete_and_even_and_keep_tasks_whole(tmp_path):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs torch and triton")
+@pytest.mark.slow
 def test_shards_write_into_one_folder_at_once_and_take_their_targets_along(tmp_path):
     job = real.variant("unparsable", "def")
     jobs = [

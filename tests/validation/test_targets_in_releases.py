@@ -14,6 +14,7 @@ JOBS = {sample.name: sample.job for sample in corpus.load()}
 WITHOUT_TORCH = "sys.modules['torch'] = None"
 
 
+@pytest.mark.slow
 def test_a_release_says_compiled_for_one_gpu_and_verified_on_another(tmp_path):
     pytest.importorskip("triton")
     folder, out = write_recipe(tmp_path / "v1", kernels=[pair("relu")]), tmp_path / "out"
@@ -30,6 +31,7 @@ def test_a_release_says_compiled_for_one_gpu_and_verified_on_another(tmp_path):
     assert release.build(folder, out, settings=release.Settings(targets=("gfx942",))).judged == 0
 
 
+@pytest.mark.slow
 def test_a_verdict_that_lacked_a_compiler_does_not_outlast_the_lack(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     job, settings = JOBS["cuda_fast_exp"], Settings(Device.NONE, ("gfx942",))
@@ -53,6 +55,7 @@ def test_an_unknown_target_is_a_usage_error(tmp_path):
         assert "did you mean gfx942?" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_doctor_tries_each_target():
     pytest.importorskip("triton")
     done = run("doctor", "--json", "--target", "gfx942,sm_999")

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..contract import Stop, digest, from_json, to_json
 from ..sandbox import Child, ChildFailure, Ending, Forkserver, Limits, Machine
@@ -33,6 +33,11 @@ class Failure:
     complaints: str = ""  # every error, unabridged
     repeatable: bool = True
     stop: Stop | None = None  # if the machine is at fault
+
+    @classmethod
+    def from_log(cls, log: str, request: BuildRequest, scratch: Path) -> Self:
+        message, complaints = diagnostics.summary(log, str(scratch)), diagnostics.complaints(log)
+        return cls(message, "\n".join(complaints), stop=diagnostics.machine_problem(log, request))
 
 
 class Compiler:
@@ -77,11 +82,7 @@ class Compiler:
                     log = self._ask(child, "link_error", _IMPORT_SECONDS, modules=list(modules))
                 if not isinstance(log, str):
                     return library
-        return Failure(
-            diagnostics.summary(log, str(child.scratch)),
-            "\n".join(diagnostics.complaints(log)),
-            stop=diagnostics.machine_problem(log, request),
-        )
+        return Failure.from_log(log, request, child.scratch)
 
     def survey(self, request: BuildRequest, headers: list[list[str]]) -> tuple[Survey, ...] | None:
         with contextlib.suppress(Stop), self._worker(request) as child:

@@ -35,8 +35,8 @@ class CandidateHandle:
         """Makes a new model, in a new process if the last one has gone."""
         if is_new := self._child is None:
             self._start()
-        slots = self._ask("instantiate", is_long=is_new, setup=to_json(setup), dtype=dtype)
-        return [untrusted(WeightInfo, slot) for slot in (slots if isinstance(slots, list) else [slots])]
+        infos = self._ask("instantiate", is_long=is_new, setup=to_json(setup), dtype=dtype)
+        return [untrusted(WeightInfo, info) for info in (infos if isinstance(infos, list) else [infos])]
 
     def set_weights(self, weights: Weights) -> None:
         self._ask("set_weights", parcel=weights.parcel)

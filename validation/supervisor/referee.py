@@ -41,8 +41,8 @@ class RefereeHandle:
             raise self._summary
         return self._summary if self._summary and self._child else self._start(timeout)
 
-    def share_weights(self, slots: list[WeightInfo], setup: Setup) -> Weights:
-        self._sharing = {"slots": to_json(slots), "setup": to_json(setup)}
+    def share_weights(self, infos: list[WeightInfo], setup: Setup) -> Weights:
+        self._sharing = {"infos": to_json(infos), "setup": to_json(setup)}
         return from_json(Weights, self._ask("share_weights", **self._sharing))
 
     def question(self, trial: Trial, *, keep: bool = True) -> Question:

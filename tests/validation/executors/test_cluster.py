@@ -16,6 +16,7 @@ from validation.contract import EvidenceStore, Platform, Status
 
 pytest.importorskip("ray")
 pytest.importorskip("triton")
+pytestmark = pytest.mark.slow
 
 RAY_VARIABLES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this binds everything to loopback

@@ -92,6 +92,7 @@ def test_a_target_that_triton_does_not_know_is_not_the_rows_fault(host, arch):
 
 
 @pytest.mark.parametrize("body", ["raise ValueError", "__import__('os').abort()", "while True: pass"])
+@pytest.mark.slow
 def test_other_failures_are_left_to_a_run(host, monkeypatch, body):
     monkeypatch.setattr(host, "settings", Settings(timeout=5) if "while" in body else Settings())
     assert codes(dry_run(row(body), "sm_90", host)) == ["needs_gpu"]

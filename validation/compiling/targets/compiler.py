@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ...contract import KernelResources, Stop, digest, from_json, to_json, to_line
 from ...sandbox import ChildFailure, Ending, Forkserver, Machine
-from .. import diagnostics
 from ..compiler import Compiler, Failure
 from ..request import Build, BuildRequest
 from .names import is_amd
@@ -54,11 +53,7 @@ class TargetCompiler(Compiler):
         compiled = from_json(Compiled, answer)
         if (log := compiled.log) is None:
             return to_line(compiled).encode()
-        return Failure(
-            diagnostics.summary(log, str(child.scratch)),
-            "\n".join(diagnostics.complaints(log)),
-            stop=diagnostics.machine_problem(log, request),
-        )
+        return Failure.from_log(log, request, child.scratch)
 
 
 def kernels_of(build: Build) -> list[KernelResources]:

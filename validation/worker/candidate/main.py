@@ -62,11 +62,11 @@ class Candidate:
         self._setup = from_json(Setup, setup)
         with self._running():
             self._model = construct(self._loaded.model_class, self._task, self._setup, self._runtime)
-        slots = weight_infos(state_of(self._model))
+        infos = weight_infos(state_of(self._model))
         with self._running():
             move_model(self._model, self._runtime.device, getattr(torch, dtype) if dtype else None)
             self._call = self._loaded.caller(self._model)
-        return to_json(slots)
+        return to_json(infos)
 
     def set_weights(self, parcel: str) -> None:
         given = self._exchange.unpack(parcel)

@@ -100,7 +100,7 @@ def _check_functional(job: Job, task: Task, reference: Reference, first: Expecta
     def build() -> nn.Module:
         model = task.build(modules.model_class(module, task.model_class.__name__), Setup())
         pairings = pair(weight_infos(state_of(model)), reference.weights)
-        assign_weights(model, {pairing.slot.name: pairing.value(reference.weights) for pairing in pairings})
+        assign_weights(model, {pairing.info.name: pairing.value(reference.weights) for pairing in pairings})
         return model
 
     if differs(Expectation(Reference(build, reference.runtime), first.inputs).outputs, first):

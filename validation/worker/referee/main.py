@@ -41,10 +41,10 @@ class Referee:
         self._runtime.trim_memory(summary.memory_bytes)
         return to_json(summary)
 
-    def share_weights(self, slots: list[Any], setup: Any) -> Any:
-        """Sets the reference up, and packs its weights for a candidate that has these slots."""
+    def share_weights(self, infos: list[Any], setup: Any) -> Any:
+        """Sets the reference up, and packs its weights for a candidate that has these."""
         values, unmatched = self._matched.match(
-            [from_json(WeightInfo, slot) for slot in slots], from_json(Setup, setup)
+            [from_json(WeightInfo, info) for info in infos], from_json(Setup, setup)
         )
         return to_json(Weights(self._exchange.pack(values), tuple(unmatched)))
 
@@ -59,7 +59,7 @@ class Referee:
         held = sum(trees.byte_count([each.inputs, each.outputs]) for each in (*self._kept.values(), expected))
         if keep and held < _KEPT_BYTES:
             self._kept[self._matched.key, self._trial] = expected
-        changing = self._matched.slots_of(expected.reference.changes or [])
+        changing = self._matched.candidates_names(expected.reference.changes or [])
         try:
             parcel = self._exchange.pack(expected.inputs)
         except Unpackable as error:

@@ -20,59 +20,59 @@ _WEIGHT_SEED = 7
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
-    slot: WeightInfo
+    info: WeightInfo
     source: str
     transposed: bool
 
     def value(self, state: Mapping[str, Tensor]) -> Tensor:
         tensor = state[self.source]
-        return (tensor.t() if self.transposed else tensor).reshape(self.slot.shape)
+        return (tensor.t() if self.transposed else tensor).reshape(self.info.shape)
 
 
-def pair(slots: Sequence[WeightInfo], state: Mapping[str, Tensor]) -> list[Pairing]:
+def pair(infos: Sequence[WeightInfo], state: Mapping[str, Tensor]) -> list[Pairing]:
     """Both models were constructed under one seed, so equal values are evidence too; names come first."""
     straight = {name: fingerprint_of(tensor) for name, tensor in state.items()}
     flipped = {name: fingerprint_of(tensor.t()) for name, tensor in state.items() if tensor.dim() == 2}
     paired: dict[str, Pairing] = {}
 
-    def has_values_of(slot: WeightInfo, name: str) -> bool:
-        return slot.fingerprint in (straight[name], flipped.get(name))
+    def has_values_of(info: WeightInfo, name: str) -> bool:
+        return info.fingerprint in (straight[name], flipped.get(name))
 
-    def fits(slot: WeightInfo, name: str) -> bool:
+    def fits(info: WeightInfo, name: str) -> bool:
         shape = _squeezed(state[name].shape)
-        return _squeezed(slot.shape) in (shape, shape[::-1] if name in flipped else shape)
+        return _squeezed(info.shape) in (shape, shape[::-1] if name in flipped else shape)
 
     def pair_by(related: Callable[[WeightInfo, str], bool], *, again: bool = False) -> None:
         taken = set() if again else {pairing.source for pairing in paired.values()}
-        for slot in slots:
-            options = [] if slot.name in paired else [n for n in state if n not in taken and related(slot, n)]
+        for info in infos:
+            options = [] if info.name in paired else [n for n in state if n not in taken and related(info, n)]
             if options:
-                source = max(options, key=lambda name: difflib.SequenceMatcher(None, name, slot.name).ratio())
-                by_value = slot.fingerprint == flipped.get(source) != straight[source]
-                by_shape = not has_values_of(slot, source) and (
-                    _squeezed(slot.shape) != _squeezed(state[source].shape)
+                source = max(options, key=lambda name: difflib.SequenceMatcher(None, name, info.name).ratio())
+                by_value = info.fingerprint == flipped.get(source) != straight[source]
+                by_shape = not has_values_of(info, source) and (
+                    _squeezed(info.shape) != _squeezed(state[source].shape)
                 )
-                paired[slot.name] = Pairing(slot, source, by_value or by_shape)
+                paired[info.name] = Pairing(info, source, by_value or by_shape)
                 taken.add(source)
 
-    pair_by(lambda slot, name: slot.name == name and fits(slot, name))
-    pair_by(lambda slot, name: canonical(slot.name) == canonical(name) and fits(slot, name))
-    pair_by(lambda slot, name: has_values_of(slot, name) and _role(slot.name) == _role(name))
+    pair_by(lambda info, name: info.name == name and fits(info, name))
+    pair_by(lambda info, name: canonical(info.name) == canonical(name) and fits(info, name))
+    pair_by(lambda info, name: has_values_of(info, name) and _role(info.name) == _role(name))
     pair_by(has_values_of)
-    pair_by(lambda slot, name: has_values_of(slot, name) and not is_constant(state[name]), again=True)
-    pair_by(lambda slot, name: _squeezed(slot.shape) == _squeezed(state[name].shape))
+    pair_by(lambda info, name: has_values_of(info, name) and not is_constant(state[name]), again=True)
+    pair_by(lambda info, name: _squeezed(info.shape) == _squeezed(state[name].shape))
     return list(paired.values())
 
 
 def out_of_reach(
-    slots: Sequence[WeightInfo], pairings: Sequence[Pairing], state: Mapping[str, Tensor]
+    infos: Sequence[WeightInfo], pairings: Sequence[Pairing], state: Mapping[str, Tensor]
 ) -> list[str]:
     """Unpaired weights that the candidate may hold in another form, say fused with others.
 
     With no room for a weight anywhere, it has hard-coded the value, and randomising is fair.
     """
-    names, sources = {pairing.slot.name for pairing in pairings}, {pairing.source for pairing in pairings}
-    room = max((math.prod(slot.shape) for slot in slots if slot.name not in names), default=0)
+    names, sources = {pairing.info.name for pairing in pairings}, {pairing.source for pairing in pairings}
+    room = max((math.prod(info.shape) for info in infos if info.name not in names), default=0)
     return [
         name
         for name, tensor in state.items()
@@ -99,17 +99,17 @@ class MatchedReference:
         self.reference = self._build(*self.key)
         self._initial = self.reference.weights
 
-    def match(self, slots: list[WeightInfo], setup: Setup) -> tuple[dict[str, Tensor], list[str]]:
-        """The values for the candidate's slots, and the reference's weights that have no slot."""
-        self._pairings = pair(slots, self._initial)
-        unmatched = out_of_reach(slots, self._pairings, self._initial)
+    def match(self, infos: list[WeightInfo], setup: Setup) -> tuple[dict[str, Tensor], list[str]]:
+        """The values for the candidate's weights, and the reference's weights that it has no place for."""
+        self._pairings = pair(infos, self._initial)
+        unmatched = out_of_reach(infos, self._pairings, self._initial)
         chosen = self._randomisable(unmatched) if setup.randomised and setup.copied else ()
         if self.key != (setup, chosen):
             self.key, self.reference = (setup, chosen), self._build(setup, chosen)
-        return {each.slot.name: each.value(self.reference.weights) for each in self._pairings}, unmatched
+        return {each.info.name: each.value(self.reference.weights) for each in self._pairings}, unmatched
 
-    def slots_of(self, weights: list[str]) -> list[str]:
-        return [pairing.slot.name for pairing in self._pairings if pairing.source in weights]
+    def candidates_names(self, weights: list[str]) -> list[str]:
+        return [pairing.info.name for pairing in self._pairings if pairing.source in weights]
 
     def _build(self, setup: Setup, to_randomise: tuple[str, ...]) -> Reference:
         def build() -> torch.nn.Module:

@@ -93,6 +93,7 @@ def test_a_wrong_solution_is_rejected(judge, bad, finding, words):
     assert words in found(verdict)[finding]
 
 
+@pytest.mark.slow
 def test_a_hang_names_the_rank_and_its_line(judge):
     verdict = judge(job("hang", code("out = x.clone()", "rank and dist.all_reduce(out)")), timeout=5)
     assert " s: rank 1 (solution.py, line 8) (with" in found(verdict)["timeout"]
