@@ -39,9 +39,11 @@ class Service:
     def close(self) -> None:
         """Kills what is running, and cancels the futures that are left."""
         self._is_closed = True
-        self.executor.close()
-        for future in self._pending.copy():
-            future.cancel()
+        try:
+            self.executor.close()
+        finally:
+            for future in self._pending.copy():
+                future.cancel()
 
     def why_not(self, target: str | None = None) -> str | None:
         """Why no job can be run at all, or compiled for this target."""
@@ -70,6 +72,9 @@ class Service:
         tickets = [Ticket(job) for job in jobs]
         by_task: dict[str, list[Ticket]] = {}
         for ticket in tickets:
+            if target and not self.executor.environments(ticket.job, target):
+                ticket.settle(SetupError(f"{ticket.job.name!r} cannot be compiled for {target}"))
+                continue
             by_task.setdefault(ticket.job.task_key, []).append(ticket)
             self._pending.add(ticket.future)
             ticket.future.add_done_callback(self._forget)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.validation import processes as real
 from tests.validation.judging import PATIENCE, codes
-from validation.contract import Device, Settings, SetupError, Status
+from validation.contract import Convention, Device, Settings, SetupError, Status
 from validation.sandbox import Forkserver
 from validation.service import Service
 
@@ -22,6 +22,8 @@ def test_jobs_from_many_threads_share_the_warm_parents_and_each_gets_its_own_ver
     with Service(SETTINGS) as service, ThreadPoolExecutor(len(jobs)) as threads:
         verdicts = list(threads.map(lambda job: service.submit(job).result(), jobs))
         later, compiled = service.submit(real.raising("later")), service.submit(real.GOOD, "gfx942")
+        with pytest.raises(SetupError, match="cannot be compiled"):
+            service.submit(dataclasses.replace(real.GOOD, convention=Convention.TASK), "gfx942").result()
     assert [verdict.job for verdict in verdicts] == [job.key for job in jobs]
     assert [verdict.status() for verdict in verdicts] == [Status.EMULATED] + [Status.REJECTED] * 4
     assert (codes(later.result(0)), compiled.result(0).status()) == ({"runtime_error"}, Status.COMPILED)
@@ -44,3 +46,11 @@ def test_closing_kills_what_runs_and_cancels_its_futures():
 def test_device_none_runs_nothing():
     with Service(Settings(Device.NONE)) as service, pytest.raises(SetupError, match="runs no code"):
         service.submit(real.GOOD)
+
+
+@pytest.mark.slow
+def test_a_callback_may_close_it():
+    with Service(dataclasses.replace(SETTINGS, workers=1)) as service:
+        first, second = service.submit_all([real.raising("a"), real.waiting("b")])
+        first.add_done_callback(lambda _: service.close())
+    assert first.done() and second.cancelled()

@@ -10,8 +10,9 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from ..compiling.builder import Builder
 from ..compiling.compiler import Compiler
@@ -20,6 +21,8 @@ from ..contract import Device, Environment, Job, Platform, Settings, SetupError,
 from ..sandbox import ChildFailure, Forkserver, Machine
 from ..sandbox.machine import gaps, probe
 from .sharing import Lease, MemoryBudget
+
+T = TypeVar("T")
 
 _GPU_NODES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 
@@ -83,10 +86,10 @@ class Host:
     def __init__(self, settings: Settings, note: Callable[[str], None]) -> None:
         self.settings, self.note = settings, note
         self.may_have_gpu = settings.device is not Device.CPU and any(map(os.path.exists, _GPU_NODES))
-        self.resources = contextlib.ExitStack()  # what is closed with it
+        self._held = contextlib.ExitStack()
         self._servers: dict[bool, Forkserver] = {}
         self._devices: dict[Backend, list[DeviceContext]] = {}
-        self._starting, self._opening = threading.Lock(), threading.Lock()
+        self._starting, self._opening = threading.RLock(), threading.Lock()
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -99,7 +102,17 @@ class Host:
         """Also kills every worker and compiler, which wakes the threads that wait for them."""
         with self._starting:
             self._is_closed = True
-        self.resources.close()
+        self._held.close()
+
+    def hold(self, resource: AbstractContextManager[T]) -> T:
+        """Until the host closes, which it may do while a GPU is waited for."""
+        with contextlib.ExitStack() as stack:
+            entered = stack.enter_context(resource)
+            with self._starting:
+                if self._is_closed:
+                    raise Stop("machine_fault", "the run has ended")
+                self._held.enter_context(stack.pop_all())
+        return entered
 
     @functools.cached_property
     def machine(self) -> Machine:
@@ -114,12 +127,10 @@ class Host:
     def server(self, *, interpret: bool) -> Forkserver:
         """There are two, because Triton chooses between compiler and interpreter as it is imported."""
         with self._starting:
-            if self._is_closed:
-                raise Stop("machine_fault", "the run has ended")
             if interpret not in self._servers:
                 variables = {"TRITON_INTERPRET": "1", "CUDA_VISIBLE_DEVICES": ""} if interpret else {}
                 server = Forkserver(["validation.worker.preload"], variables)
-                self._servers[interpret] = self.resources.enter_context(server)
+                self._servers[interpret] = self.hold(server)
             return self._servers[interpret]
 
     def devices(self, backend: Backend) -> list[DeviceContext]:

@@ -40,8 +40,8 @@ class GpuBackend(Backend):
             host.note(
                 f"using {len(self._chosen)} of {len(host.machine.gpus)} GPUs: {self.environment.device}"
             )
-        host.resources.enter_context(reserved(self._chosen, host.note))
-        builder = host.resources.enter_context(host.new_builder(self._chosen[0].gpu.arch))
+        host.hold(reserved(self._chosen, host.note))
+        builder = host.hold(host.new_builder(self._chosen[0].gpu.arch))
         budget = int(_BUDGETED_MEMORY * self._chosen[0].gpu.memory_bytes)
         return [
             DeviceContext(self, host, builder, each.variables, MemoryBudget(budget)) for each in self._chosen

@@ -31,7 +31,7 @@ class Target(Backend):
             return [DeviceContext(self, host)]
         compiler = TargetCompiler(host.server(interpret=False), host.machine, self.arch, self.tools)
         builder = Builder(compiler, host.settings.workers or core_count())
-        return [DeviceContext(self, host, host.resources.enter_context(builder))]
+        return [DeviceContext(self, host, host.hold(builder))]
 
     def accepts(self, job: Job) -> bool:
         convention = CONVENTIONS[job.convention]

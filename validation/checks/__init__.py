@@ -34,7 +34,7 @@ _TABLE: tuple[Check, ...] = members(
 def judge(session: Session) -> Verdict:
     """Raises BuildsPending if the job has to wait for a compiler."""
     due = [each for each in _TABLE if each.applies(session)]
-    with session.resources:
+    with session.reservations, session.candidate:
         for each in due:
             if session.is_complete and not each.always:
                 _run(each, session)

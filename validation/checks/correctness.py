@@ -118,7 +118,8 @@ def _require_guarded(session: Session, trial: Trial) -> Attempt:
         unguarded = session.attempt(trial, guarded=False).fault
         if not unguarded or unguarded.symptom is not Symptom.NAN:
             session.note(*attempt.answer.findings)
-            raise Stop("unwritten_output", f"with unwritten memory poisoned, {attempt.fault.message}")
+            message = f"with unwritten memory poisoned, {attempt.fault.message}"
+            raise Stop("unwritten_output", message)
     session.require(attempt, trial.case)
     return attempt
 

@@ -32,7 +32,11 @@ def no_replay(session: Session) -> None:
     if attempt.answer.launches and not session.still_launches(again.answer):
         session.note(Fact("replay", "given the same values twice, it launched nothing the second time"))
     elif again.fault:
-        raise Stop(again.fault.code, f"on a second call with the same values, {again.fault.message}")
+        raise Stop(
+            again.fault.code,
+            f"on a second call with the same values, {again.fault.message}",
+            again.fault.symptom,
+        )
 
 
 @check(Subject.KERNEL)

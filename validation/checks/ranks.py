@@ -35,7 +35,7 @@ def match_rank_by_rank(session: Session) -> None:
     if session.backend.can_time:
         devices = session.device.host.devices(session.backend)[: problem.world_size]
         for device in devices:  # always in this order, so that two such jobs cannot wait for each other
-            session.resources.enter_context(device.lease.exclusive())
+            session.reservations.enter_context(device.lease.exclusive())
         _run(session, devices, World.declared(problem, Collectives.NCCL), problem.trials)
         return
     declared = World.declared(problem, Collectives.GLOO)

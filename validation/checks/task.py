@@ -47,7 +47,7 @@ def is_sound(session: Session) -> None:
         if session.convention.subject is Subject.TASK:
             session.sandbox = session.referee.sandbox
     session.note(*session.task.findings)
-    session.resources.enter_context(session.device.memory.reserve(session.task.memory_bytes))
+    session.reservations.enter_context(session.device.memory.reserve(session.task.memory_bytes))
 
 
 @check(Subject.TASK, where=lambda backend: backend.can_time)

@@ -95,7 +95,7 @@ class Symptom(StrEnum):
     KILLED = "killed"  # by a signal that comes from outside, such as a batch system's
     NO_ANSWER = "no answer"
     HOST_FAULT = "host fault"  # SIGSEGV or SIGBUS
-    LAUNCH_FAILURE = "launch failure"  # which a fault of another process on the GPU can cause
+    NEIGHBOUR = "neighbour"  # an error of the GPU that another process on it can cause
     LAUNCH_REFUSED = "launch refused"
     OUT_OF_MEMORY = "out of memory"  # the host's
     SYNTAX_ERROR = "syntax error"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..backends import choose, find_backends
 from ..backends.base import Backend, Host, has_torch, obstacle
 from ..backends.target import Target
-from ..contract import Environment, Job, SetupError, core_count
+from ..contract import Environment, Job, core_count
 from . import Ticket
 from .scheduler import Scheduler
 
@@ -46,10 +46,9 @@ class LocalExecutor:
         by_backend: dict[Backend, dict[int, list[Ticket]]] = {}
         for number, group in enumerate(groups):
             for ticket in group:
-                if backend := choose(self.backends(target), ticket.job):
-                    by_backend.setdefault(backend, {}).setdefault(number, []).append(ticket)
-                else:
-                    ticket.settle(SetupError(f"{ticket.job.name!r} cannot be compiled for {target}"))
+                backend = choose(self.backends(target), ticket.job)
+                assert backend  # the CPU accepts every job, and the service has asked a target
+                by_backend.setdefault(backend, {}).setdefault(number, []).append(ticket)
         for backend, its_groups in by_backend.items():
             self._scheduler.submit(self._host.devices(backend), list(its_groups.values()))
 

@@ -23,10 +23,11 @@ from . import Ticket
 
 # A busy machine or a neighbour can cause these, so they count only when they recur with the job alone.
 _DOUBTFUL_CODES = {"machine_fault", "timeout", "resource_limit", "impossible_time"}
-_DOUBTFUL_SYMPTOMS = {Symptom.LAUNCH_FAILURE, Symptom.NO_ANSWER}
+_DOUBTFUL_SYMPTOMS = {Symptom.NEIGHBOUR, Symptom.NO_ANSWER}
 _MOST_HELD, _LONGEST_HOLD_SECONDS = 32, 600.0  # what an interrupt can lose, and the end must wait for
 # Slurm and Ray end a run by signalling all its processes, and a kernel's may go a moment before ours.
 _GRACE_SECONDS = 2.0
+_THREAD_NAME = "judging"
 
 
 @dataclass(slots=True)
@@ -53,7 +54,7 @@ class Scheduler:
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
-        self._pool = ThreadPoolExecutor(workers)
+        self._pool = ThreadPoolExecutor(workers, _THREAD_NAME)
         self._lock = threading.RLock()
         self._queues: dict[Backend, _Queue] = {}
         self._running = 0
@@ -87,7 +88,8 @@ class Scheduler:
             self._stopping.set()
 
     def join(self) -> None:
-        self._pool.shutdown()
+        # A future's callback runs in the pool, and cannot wait for itself.
+        self._pool.shutdown(wait=not threading.current_thread().name.startswith(_THREAD_NAME))
 
     def _queue_for(self, devices: Sequence[DeviceContext]) -> _Queue:
         first, count = devices[0], self.workers

@@ -154,5 +154,8 @@ class Child:
             return ChildFailure(Ending.OVER_LIMIT, report["limit"])
         how, symptom = explain_exit(report["exit"])
         output = report["output"].strip()
+        # The usual CUDA_CHECK prints the error and exits.
+        if symptom is not Symptom.KILLED and "launch failure" in output:
+            symptom = Symptom.NEIGHBOUR
         last_words = f"; its last output: {output}" if output else ""
         return ChildFailure(Ending.DEATH, f"the process {how} before it answered{last_words}", symptom)

@@ -32,8 +32,8 @@ class Session:
     def __init__(self, job: Job, device: DeviceContext, referee: RefereeHandle, builds: Builds) -> None:
         self.job, self.device, self.referee, self.builds = job, device, referee, builds
         self.convention, self.backend = CONVENTIONS[job.convention], device.backend
-        self.resources = contextlib.ExitStack()  # given back when the job has run
-        self.candidate = self.resources.enter_context(self.new_candidate(job))
+        self.candidate = self.new_candidate(job)
+        self.reservations = contextlib.ExitStack()  # given back once the candidate has gone
 
         # For the verdict
         self.is_complete = True  # until a check ends the job
@@ -95,7 +95,7 @@ class Session:
         if attempt.fault and case in self.launching_cases and not attempt.answer.launches:
             raise Stop("replay", f"it launched nothing for new inputs, and {attempt.fault.message}")
         if attempt.fault:
-            raise Stop(attempt.fault.code, attempt.fault.message)
+            raise Stop.of(attempt.fault)
         if attempt.answer.launches:
             self.launching_cases.add(case)
 

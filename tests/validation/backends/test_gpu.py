@@ -9,7 +9,7 @@ import pytest
 from tests.validation.processes import PATIENCE
 from validation.backends.base import Host
 from validation.backends.gpu import GpuBackend, choose_gpus, reserved
-from validation.contract import Device, Settings
+from validation.contract import Device, Settings, Stop
 from validation.sandbox import Machine
 from validation.sandbox.machine import Gpu
 
@@ -66,3 +66,13 @@ def test_a_waiting_run_holds_no_gpu_that_the_other_still_needs():
         with reserved([second], pytest.fail):
             assert events.empty()
     assert events.get(timeout=PATIENCE) == "running"
+
+
+def test_a_gpu_that_is_opened_after_the_run_has_ended_is_not_kept():
+    backend = GpuBackend(machine("H100"), None)
+    with Host(Settings(Device.GPU), print) as host:
+        host.machine = machine("H100")
+    with pytest.raises(Stop, match="has ended"):
+        host.devices(backend)
+    with reserved(choose_gpus(host.machine, None), pytest.fail):
+        pass

@@ -1,5 +1,6 @@
 """The order of work, from the runner down. Scripted checks stand in for GPUs."""
 
+import contextlib
 import dataclasses
 import gc
 import threading
@@ -28,7 +29,7 @@ def schedule(monkeypatch, tmp_path):
             platform = Platform.GPU
 
             def open(self, host):
-                host.resources.callback(run.closed.set)
+                host.hold(contextlib.closing(SimpleNamespace(close=run.closed.set)))
                 return [DeviceContext(self, host, builder, {"number": n}) for n in range(gpus)]
 
         @check(Subject.KERNEL)
@@ -94,9 +95,7 @@ def test_every_gpu_gets_its_share_of_the_workers(schedule):
     assert sorted(used) == [0, 0, 1, 1, 2, 2]
 
 
-@pytest.mark.parametrize(
-    ("symptom", "runs"), [(None, 1), (Symptom.LAUNCH_FAILURE, 2), (Symptom.NO_ANSWER, 2)]
-)
+@pytest.mark.parametrize(("symptom", "runs"), [(None, 1), (Symptom.NEIGHBOUR, 2), (Symptom.NO_ANSWER, 2)])
 def test_doubt_goes_by_the_symptom_and_not_by_the_words(schedule, symptom, runs):
     calls = []
 

@@ -27,6 +27,8 @@ OWN_FAULTS = {
     "an ImportError with nothing missing": "raise ImportError('No module named flash')",
     "a cause that was never raised": "raise RuntimeError('x') from OSError(28, 'full')",
     "torch's own type": "raise torch.OutOfMemoryError('CUDA out of memory')",
+    "a fallback that fails": "try: import absent\n        except ImportError: assert x is None, 'no fallback'",
+    "with more words": "torch._check(False, lambda: '#1: padding has been removed' + str(x.dim()))",
     "through torch": "torch._check(False, lambda: 'No space left on device')",
     "through a built-in": "int('padding has been removed')",
     "the harness's exception": "raise __import__('validation.contract').contract.Stop('unsupported', 'x')",
@@ -35,6 +37,10 @@ EXCUSED = {
     "a missing package": ("import no_such_package", "unsupported"),
     "passed on in other words": (
         "try: import no_such_package\n        except ImportError as error: raise ValueError('x') from error",
+        "unsupported",
+    ),
+    "quoted": (
+        "try: import absent\n        except Exception as e: raise ValueError(f'{e}!') from None",
         "unsupported",
     ),
     "reported later": (
@@ -78,17 +84,32 @@ def fill_the_disk():
     Path("/dev/full").write_text("a kernel's cache")
 
 
-def use_an_old_feature():
-    raise ValueError("block pointers have been removed")
+def saying(words):
+    def library():
+        raise RuntimeError(words)
+
+    return library
 
 
 @pytest.mark.parametrize(
-    ("library", "code"), [(fill_the_disk, "machine_fault"), (use_an_old_feature, "unsupported")]
+    ("library", "source", "code"),
+    [
+        (fill_the_disk, "", "machine_fault"),
+        (saying("block pointers have been removed"), "", "unsupported"),
+        (saying("Cuda failure 2 'out of memory'"), "", "machine_fault"),
+        (saying("out of memory"), "// or it runs out of memory", "machine_fault"),
+        (saying("out of memory"), 'TORCH_CHECK(n < 9, "out of memory");', "runtime_error"),
+        (
+            saying("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"),
+            "case CUBLAS_STATUS_ALLOC_FAILED:",
+            "machine_fault",
+        ),
+    ],
 )
-def test_the_same_words_excuse_a_kernel_when_they_come_from_elsewhere(library, code):
+def test_a_librarys_words_count_unless_they_are_the_rows(library, source, code):
     blame = pytest.importorskip("validation.worker.shared.blame")
     runtime = SimpleNamespace(
-        source="", folder=Path("/row"), emulation=None, running_row=contextlib.nullcontext
+        source=source, folder=Path("/row"), emulation=None, lacks=None, running_row=contextlib.nullcontext
     )
     with pytest.raises(Stop, match=code), blame.blaming("runtime_error", runtime):
         library()

@@ -41,15 +41,15 @@ class ClusterExecutor:
         self.has_gpu, self.workers = runs[0].has_gpu, sum(each.workers for each in runs)
 
     def environments(self, job: Job, target: str | None) -> list[Environment]:
+        if target not in self._placements:
+            raise SetupError(
+                f"--ray: the nodes were not asked about {target}; name it in the settings' targets"
+            )
         abilities = (each.node.abilities for each in self._placements[target])
         distinct = {each.environment(target): each.backends[target] for each in abilities}
         return [backend.environment for backends in distinct.values() if (backend := choose(backends, job))]
 
     def submit(self, groups: Sequence[list[Ticket]], target: str | None) -> None:
-        if target not in self._placements:
-            raise SetupError(
-                f"--ray: the nodes were not asked about {target}; name it in the settings' targets"
-            )
         with self._lock:
             if target not in self._dispatches:
                 self._dispatches[target] = Dispatch(self._placements[target], self._settings, self._note)

@@ -56,6 +56,7 @@ class Dispatch:
         self._unsent: deque[list[Ticket]] = deque()
         self._numbers = itertools.count()
         self._placements_left, self._is_closed = len(placements), False
+        self._failure: Exception | None = None  # after which nothing more is judged
         self._threads = [
             threading.Thread(target=self._serve, args=(each,), daemon=True) for each in placements
         ]
@@ -75,11 +76,24 @@ class Dispatch:
                 ray.wait(closing, num_returns=len(closing), timeout=_CLOSE_SECONDS)
             for each in handles:
                 ray.kill(each.actor)
-        for thread in self._threads:
+        for thread in set(self._threads) - {threading.current_thread()}:
             thread.join(_CLOSE_SECONDS)
 
     def _serve(self, placement: Placement) -> None:
-        """Keeps an actor in this place for as long as it has lives."""
+        try:
+            self._keep_actor(placement)
+        except Exception as error:  # a fault of ours, which must reach whoever waits
+            self._failure = error
+        with self._lock:
+            self._placements_left -= 1
+            if not self._placements_left and not self._failure:
+                self._failure = SetupError(
+                    "--ray: no actor is left; finished verdicts are kept, and a run resumes"
+                )
+        self._hand_out()
+
+    def _keep_actor(self, placement: Placement) -> None:
+        """Replaces it for as long as it has lives."""
         for _ in range(_LIVES):
             with self._lock:
                 if self._is_closed:
@@ -90,10 +104,7 @@ class Dispatch:
             except RayError as error:
                 self._take_back(handle, cause_of(error))
                 if isinstance(error, ActorUnschedulableError):  # its node has gone
-                    break
-        with self._lock:
-            self._placements_left -= 1
-        self._hand_out()
+                    return
 
     def _listen(self, handle: _ActorHandle) -> Broken:
         while True:
@@ -113,20 +124,24 @@ class Dispatch:
 
     def _hand_out(self) -> None:
         with self._lock:
-            for handle in (each for each in self._actors if each.is_ready and not self._is_closed):
-                # Shares shrink towards the end, so that the actors finish together.
-                even = min(_MOST_GROUPS, len(self._unsent) // self._placements_left)
-                share = max(2 * handle.placement.workers, even)
-                if self._unsent and len(handle.groups) <= share // 2:
-                    count = min(share - len(handle.groups), len(self._unsent))
-                    handle.give([self._unsent.popleft() for _ in range(count)], self._numbers)
-            stranded = (
-                [] if self._placements_left or self._is_closed else list(itertools.chain(*self._unsent))
-            )
+            if self._is_closed:
+                return
+            if not (failure := self._failure):
+                for handle in self._actors:
+                    self._top_up(handle)
+                return
+            owed = (ticket for handle in self._actors for _, ticket in handle.owed.values())
+            stranded = list(itertools.chain(owed, *self._unsent))
         for ticket in stranded:
-            ticket.settle(
-                SetupError("--ray: no actor is left; finished verdicts are kept, and a run resumes")
-            )
+            ticket.settle(failure)
+
+    def _top_up(self, handle: _ActorHandle) -> None:
+        # Shares shrink towards the end, so that the actors finish together.
+        even = min(_MOST_GROUPS, len(self._unsent) // self._placements_left)
+        share = max(2 * handle.placement.workers, even)
+        if handle.is_ready and self._unsent and len(handle.groups) <= share // 2:
+            count = min(share - len(handle.groups), len(self._unsent))
+            handle.give([self._unsent.popleft() for _ in range(count)], self._numbers)
 
     def _take_back(self, handle: _ActorHandle, cause: str) -> None:
         with self._lock:

@@ -16,7 +16,7 @@ from .modules import explain, missing_imports
 from .runtime import Runtime
 
 _HOST_MEMORY = re.compile(r"[Cc]an(?:'t|not) allocate memory")
-_GPU_MEMORY = re.compile(r"(?:CUDA|HIP)\W+(?:\w+\W+){0,2}out of memory|^out of memory|: out of memory", re.M)
+_GPU_MEMORY = re.compile(r"out of memory")
 _MACHINE_TROUBLE = re.compile(
     r"busy or unavailable|uncorrectable|ECC error|initialization error|driver.*(mismatch|insufficient)"
     r"|_ALLOC_FAILED|_NOT_INITIALIZED|No space left|no CUDA-capable device"
@@ -64,13 +64,15 @@ def calling(default: str, runtime: Runtime) -> Iterator[None]:
 
 
 def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str, Symptom | None]:
-    while _is_raised_by_row(error, runtime):
-        # A row may pass a library's error on in words of its own, or report a package that it missed.
-        if not (earlier := error.__cause__ or (None if error.__suppress_context__ else error.__context__)):
-            lacks_package = isinstance(error, ImportError) and missing_imports(runtime.source)
-            return "unsupported" if lacks_package else default, None
+    while _is_raised_by_row(error, runtime) and (earlier := _passed_on(error)):
         error = earlier
-    is_kernel, report = default == "runtime_error", _LibraryReport(error, runtime.source)
+    is_kernel, report = default == "runtime_error", _Report(error, runtime.source)
+    if _is_raised_by_row(error, runtime):
+        if isinstance(error, ImportError) and missing_imports(runtime.source):
+            return "unsupported", None
+        # It may repeat an error that it caught earlier. That is no excuse, but earns a second run, alone.
+        is_repeated = any(map(report.says, (_GPU_MEMORY, _MACHINE_TROUBLE, _LAUNCH_FAILURE)))
+        return default, Symptom.NEIGHBOUR if is_repeated else None
     number = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or report.says(_HOST_MEMORY):
         return "resource_limit" if is_kernel else "machine_fault", Symptom.OUT_OF_MEMORY
@@ -81,10 +83,10 @@ def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str
     is_missing = isinstance(error, ImportError) or _is_named(error, "OutOfResources")
     if is_missing or number in _SANDBOX_REFUSALS or report.says(_REMOVED_FEATURE):
         return "unsupported", None
-    if runtime.lacks and runtime.lacks.search(report.text):
+    if runtime.lacks and report.says(runtime.lacks):
         return "needs_gpu", None
     if report.says(_LAUNCH_FAILURE):
-        return "crash" if is_kernel else default, Symptom.LAUNCH_FAILURE
+        return "crash" if is_kernel else default, Symptom.NEIGHBOUR
     if not is_kernel:
         return default, None
     if isinstance(error, SyntaxError):
@@ -105,18 +107,29 @@ def _is_raised_by_row(error: BaseException, runtime: Runtime) -> bool:
     return is_in_row and dis.opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
 
 
-class _LibraryReport:
-    """What a library says, less what it only quotes from the row, as TORCH_CHECK and the compilers do."""
+def _passed_on(error: BaseException) -> BaseException | None:
+    """The error that this one only wraps, by `raise from` or by quoting it."""
+    handled = error.__context__
+    return error.__cause__ or (handled if handled and str(handled) and str(handled) in str(error) else None)
+
+
+class _Report:
+    """What an error says, less what it only quotes from the row, as TORCH_CHECK and the compilers do."""
 
     def __init__(self, error: BaseException, source: str) -> None:
-        if _is_named(error, "OutOfMemoryError", "AcceleratorError"):  # these hold only the driver's words
-            source = ""
-        lines = f"{error}\n{error.__cause__ or ''}".splitlines()
-        self.text = "\n".join(line for line in lines if line.strip() not in source)
-        self._quotable = re.sub(r"(?:#|//).*", "", source)
+        self.text = f"{error}\n{error.__cause__ or ''}"
+        # These hold only the driver's words, whatever a comment in the row may say.
+        self._source = "" if _is_named(error, "OutOfMemoryError", "AcceleratorError") else source
 
     def says(self, words: re.Pattern[str]) -> bool:
-        return any(match[0] not in self._quotable for match in words.finditer(self.text))
+        return any(not self._is_quoted(match) for match in words.finditer(self.text))
+
+    def _is_quoted(self, match: re.Match[str]) -> bool:
+        """Whether the row has these words too, as a string of their own or with the word before or after."""
+        before = re.search(r"\w+[^\w\n]+\w*\Z", self.text[max(match.start() - 80, 0) : match.start()])
+        after = re.match(r"\w*[^\w\n]+\w+", self.text[match.end() :])
+        forms = [each for each in (before and before[0] + match[0], after and match[0] + after[0]) if each]
+        return any(form in self._source for form in forms or (f'"{match[0]}"', f"'{match[0]}'"))
 
 
 def _is_named(error: BaseException, *names: str) -> bool:

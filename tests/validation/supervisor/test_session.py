@@ -1,0 +1,21 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests.validation.judging import job
+from validation.contract import Fact, Settings, Stop, Symptom
+from validation.supervisor.session import Session
+from validation.supervisor.workers import Builds
+from validation.worker.messages import Answer, Question
+
+
+def test_a_refused_launch_still_shows_when_the_wrong_output_ends_the_job():
+    referee = SimpleNamespace(exchange=0, compare=lambda parcel: Fact("mismatch", "output[0] is 0, not 1"))
+    device = SimpleNamespace(backend=None, host=SimpleNamespace(settings=Settings()))
+    session = Session(job("hip_swish"), device, referee, Builds(None))
+    attempt = session.compare(
+        Question("", "float32[8]", (), False, False, 32), Answer("", 0, refusal="error 1")
+    )
+    with pytest.raises(Stop) as raised:
+        session.require(attempt, case=0)
+    assert (raised.value.code, raised.value.symptom) == ("mismatch", Symptom.LAUNCH_REFUSED)
