@@ -13,8 +13,8 @@ from benchmarks.cost import cost_of
 from benchmarks.full_size_corpus import write_corpus
 from benchmarks.full_size_tables import VERSION
 from benchmarks.harness import scratch
-from release.audit.database import named_audits
-from release.layout.built import open_release
+from release.store.database import named_audits
+from release.store.versions import open_release
 
 LIMIT_SECONDS = 2.0
 _READ = """

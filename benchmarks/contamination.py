@@ -11,13 +11,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from release.curation.contamination import BenchmarkIndex
-from release.curation.fingerprints import quoted_prints, task_print
-from release.entry import Entry
-from release.identity import identify
-from release.operators import infer_operators
-from release.recipe.sections import Benchmark
-from release.sources import read_source
+from release.building.curation.contamination import BenchmarkIndex
+from release.building.curation.fingerprints import quoted_prints, task_print
+from release.model.entry import Entry
+from release.model.identity import identify
+from release.model.recipe import Benchmark
+from release.sources.code.operators import infer_operators
+from release.sources.reader import read_source
 
 _FIXED = {"self", "forward", "get_inputs", "get_init_inputs", "__init__"}
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.harness import scratch
-from release.layout.built import open_release
+from release.store.versions import open_release
 
 _BARE = """
 import sys, pyarrow.parquet as pq

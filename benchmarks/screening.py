@@ -17,11 +17,11 @@ import release
 from benchmarks.full_size_corpus import write_corpus
 from benchmarks.full_size_tables import VERSION
 from benchmarks.harness import scratch
-from release.comparing.changes import diff
-from release.recipe import load_recipe
-from release.screening.anonymity import named_places
-from release.screening.entries import screened
-from release.sources import read_subset
+from release.building.anonymity import named_places
+from release.building.screening import screened
+from release.inspecting.diff import diff
+from release.sources.reader import read_subset
+from release.sources.recipe.loading import load_recipe
 
 
 def _build(corpus: Path, out: Path) -> str:

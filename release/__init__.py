@@ -7,22 +7,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from release.api import build, check, ground, init, validate, write_jobs
-    from release.audit.operations import query, run_audit, show
-    from release.comparing.changes import diff
-    from release.comparing.records import Change
-    from release.entry import Entry
-    from release.errors import CheckFailed, InputError
-    from release.exporting.ledger import Exported
-    from release.exporting.operations import export
-    from release.pictures.report import Reported, report
-    from release.progress import Progress
+    from release.api import build, check, init, validate, write_jobs
+    from release.building.summary import Summary
+    from release.exporting.choosing import Exported
+    from release.exporting.export import export
+    from release.inspecting.audit import Shown, query, run_audit, show
+    from release.inspecting.diff import Change, diff
+    from release.inspecting.ground import Grounded, ground
+    from release.inspecting.report.writer import Reported, report
+    from release.inspecting.verify.files import Difference
+    from release.inspecting.verify.versions import verify
+    from release.model.entry import Entry
+    from release.model.errors import CheckFailed, InputError
+    from release.model.progress import Progress
     from release.publishing.plan import Publication
-    from release.publishing.procedure import publish
-    from release.summary import Grounded, Shown, Summary
+    from release.publishing.publish import publish
     from release.validation.contract import Device, Settings, SetupError, Shard, Status, Verdict
     from release.validation.doctor import Capability, doctor
-    from release.verifying import Difference, verify
 
 __all__ = [
     "Capability", "Change", "CheckFailed", "Device", "Difference", "Entry", "Exported", "Grounded",
@@ -32,20 +33,21 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "release.api": "build check ground init validate write_jobs",
-    "release.audit.operations": "query run_audit show",
-    "release.comparing.changes": "diff",
-    "release.comparing.records": "Change",
-    "release.entry": "Entry",
-    "release.errors": "CheckFailed InputError",
-    "release.exporting.ledger": "Exported",
-    "release.exporting.operations": "export",
-    "release.pictures.report": "Reported report",
-    "release.progress": "Progress",
+    "release.api": "build check init validate write_jobs",
+    "release.inspecting.audit": "Shown query run_audit show",
+    "release.inspecting.diff": "Change diff",
+    "release.inspecting.ground": "Grounded ground",
+    "release.model.entry": "Entry",
+    "release.model.errors": "CheckFailed InputError",
+    "release.exporting.choosing": "Exported",
+    "release.exporting.export": "export",
+    "release.inspecting.report.writer": "Reported report",
+    "release.model.progress": "Progress",
     "release.publishing.plan": "Publication",
-    "release.publishing.procedure": "publish",
-    "release.summary": "Grounded Shown Summary",
-    "release.verifying": "Difference verify",
+    "release.publishing.publish": "publish",
+    "release.building.summary": "Summary",
+    "release.inspecting.verify.versions": "verify",
+    "release.inspecting.verify.files": "Difference",
     "release.validation.contract": "Device Settings SetupError Shard Status Verdict",
     "release.validation.doctor": "Capability doctor",
 }

@@ -2,21 +2,22 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
-from release.corpus import Corpus
-from release.curation.lock import left_behind
-from release.entry import Entry
-from release.errors import InputError, Location, file_errors
-from release.filters import Filter
-from release.layout.built import EVIDENCE_FOLDER
-from release.pipeline import Pipeline
-from release.progress import Progress
-from release.recipe import RECIPE_FILE, load_recipe
-from release.summary import Grounded, Summary
-from release.validation.contract import EvidenceStore, Settings, cache_folder, to_line
+from release.building.corpus import Corpus
+from release.building.curation.lock import left_behind
+from release.building.filters import Filter
+from release.building.pipeline import Pipeline
+from release.building.summary import Summary
+from release.model.entry import Entry
+from release.model.errors import InputError, Location, file_errors
+from release.model.progress import Progress
+from release.model.recipe import RECIPE_FILE
+from release.sources.recipe.loading import load_recipe
+from release.store.manifest import EVIDENCE_FOLDER
+from release.validation.contract import EvidenceStore, Settings, cache_folder, replacing, to_line
 
 Filters = str | Iterable[str]
 
@@ -27,7 +28,7 @@ _MOST_CACHE_FILES = 32
 
 def init(folder: Location, sources: Location | Iterable[Location], *, license: str | None = None) -> Path:
     """Writes a recipe with one subset for each source, and returns its path."""
-    from release.starter import write_recipe
+    from release.sources.recipe.init import write_recipe
 
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
     with file_errors():
@@ -44,7 +45,7 @@ def build(
     progress: Progress = _SILENT,
 ) -> Summary:
     """Judges the kernels that lack evidence, then writes the recipe's version into `out`."""
-    from release.layout.output import writing
+    from release.building.writing.output import writing
 
     if settings.shard:
         raise InputError("--shard: a release is built whole; run `release validate` in shards, then build")
@@ -92,8 +93,8 @@ def write_jobs(
     progress: Progress = _SILENT,
 ) -> int:
     """Writes the recipe's distinct jobs for `python -m validation`, and returns their number."""
-    with _recipe_pipeline(folder, only, strict, progress) as pipeline, _replacing(Path(file)) as output:
-        return sum(1 for job in pipeline.jobs() if output.write(to_line(job)))
+    with _recipe_pipeline(folder, only, strict, progress) as pipeline, _jobs_file(Path(file)) as output:
+        return sum(1 for job in pipeline.jobs() if output.write(to_line(job).encode()))
 
 
 def check(
@@ -119,14 +120,6 @@ def check(
     return pipeline.entries()
 
 
-def ground(out: Location, checkout: Location) -> list[Grounded]:
-    """Checks the newest version's QA entries that cite rocBLAS or rocSOLVER against a checkout of it."""
-    from release.grounding import check_grounding
-
-    with file_errors():
-        return list(check_grounding(Path(out), Path(checkout)))
-
-
 @contextmanager
 def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Progress) -> Iterator[Pipeline]:
     with file_errors():
@@ -139,18 +132,8 @@ def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Pr
             yield pipeline
 
 
-@contextmanager
-def _replacing(file: Path) -> Iterator[TextIO]:
+def _jobs_file(file: Path) -> AbstractContextManager[BinaryIO]:
     if file.exists() and not file.is_file():  # a pipe or a device must not be replaced
-        with file.open("w", encoding="utf-8") as output:
-            yield output
-        return
+        return file.open("wb")
     file.parent.mkdir(parents=True, exist_ok=True)
-    file = file.resolve()
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        with draft.open("w", encoding="utf-8") as output:
-            yield output
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    return replacing(file.resolve())

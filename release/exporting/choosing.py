@@ -1,21 +1,47 @@
-"""Which entries are exported. The defaults give what is safe to train on."""
+"""Chooses the entries to export, and counts where each went. The defaults give what is safe to train on."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from release.audit.database import Database
-from release.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry
-from release.errors import InputError
-from release.exporting.ledger import Ledger
-from release.exporting.reading import entries_in, require_known, subsets_named
-from release.layout.built import Release
+from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry
+from release.model.errors import InputError, require_known
+from release.store.columns import entries_in
+from release.store.database import Database
+from release.store.versions import Release, subsets_named
 from release.validation.contract import Status, digest
 
 Refusal = Callable[[Entry], str | None]  # why an entry is left out, if it is
 
 _NOT_HELD_OUT = (DEFAULT_SPLIT, REJECTED_SPLIT)
 _STRENGTH = {status: -rank for rank, status in enumerate(Status)}
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    """Each entry of the release is counted once, in `used` or in `left_out`."""
+
+    format: str
+    path: str
+    rows: int  # rows, records or pairs; for a folder, files of code
+    used: dict[str, int]  # entries, by status
+    left_out: dict[str, int]  # entries, by the first reason that applies
+
+
+@dataclass(slots=True)
+class Ledger:
+    used: Counter[Status] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def take_back(self, status: Status, reason: str) -> None:
+        """For an entry that a format was given and had no use for."""
+        self.used[status] -= 1
+        self.left_out[reason] += 1
+
+    def close(self, format: str, path: str, rows: int) -> Exported:
+        used = {str(status): self.used[status] for status in Status if self.used[status]}
+        return Exported(format, path, rows, used, dict((+self.left_out).most_common()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +55,13 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
-class _Standing:
+class _Rank:
     id: str
     strength: int
     measured_on: tuple[object, ...]
     merit: tuple[float, bool]  # its speedup; among copies, whether it has reasoning
 
-    def beats(self, other: "_Standing") -> bool:
+    def beats(self, other: "_Rank") -> bool:
         if self.strength != other.strength:
             return self.strength > other.strength
         return self.measured_on == other.measured_on and self.merit > other.merit
@@ -98,11 +124,11 @@ class Chooser:
         return bridges or entry.task_id in self._held_out or entry.cluster_id in self._held_out
 
     def _best_ids(self) -> set[str]:
-        leaders: dict[str, _Standing] = {}
+        leaders: dict[str, _Rank] = {}
         for entry in self._eligible(Ledger()):
             measured_on = entry.device, entry.baseline, entry.ported
             merit = entry.speedup or 0, bool(entry.reasoning)
-            standing = _Standing(entry.id, _STRENGTH[entry.status], measured_on, merit)
+            standing = _Rank(entry.id, _STRENGTH[entry.status], measured_on, merit)
             if (problem := problem_of(entry)) not in leaders or standing.beats(leaders[problem]):
                 leaders[problem] = standing
         return {leader.id for leader in leaders.values()}

@@ -4,32 +4,37 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from release.layout.columns import arrow_type
-from release.layout.destination import starts_with
-from release.layout.manifest import EXPORTER
-from release.layout.parquet import BATCH_ROWS, ROW_GROUP_BYTES
-from release.shapes import plain
+from release.model.text import without_nulls
+from release.store.atomic import replacing_own_file, starts_with
+from release.store.columns import BATCH_ROWS, ROW_GROUP_BYTES, arrow_type
+from release.store.manifest import EXPORTER
+from release.validation.contract import to_json
 
 _MARK = {"generator": EXPORTER}
 _OPENING = json.dumps(_MARK).removesuffix("}").encode()
 
 
-def write_table(path: Path, kind: type, records: Iterable[object]) -> int:
-    """Parquet or JSON Lines, as the name says. Like the others here, it returns the number of rows."""
-    return write_parquet(path, kind, records) if path.suffix == ".parquet" else write_lines(path, records)
+def table_draft(path: Path) -> AbstractContextManager[BinaryIO]:
+    return replacing_own_file(path, is_exported_table)
 
 
-def write_parquet(path: Path, kind: type, records: Iterable[object]) -> int:
+def write_table(file: BinaryIO, suffix: str, kind: type, records: Iterable[object]) -> int:
+    """Writes Parquet or JSON Lines. Like the others here, it returns the number of rows."""
+    return write_parquet(file, kind, records) if suffix == ".parquet" else write_lines(file, records)
+
+
+def write_parquet(file: BinaryIO, kind: type, records: Iterable[object]) -> int:
     struct, count = arrow_type(kind), 0
     with pq.ParquetWriter(
-        path, pa.schema(struct), compression="zstd", write_statistics=False, write_batch_size=BATCH_ROWS
+        file, pa.schema(struct), compression="zstd", write_statistics=False, write_batch_size=BATCH_ROWS
     ) as writer:
         for group in _row_groups(records, struct):
             writer.write_table(group)
@@ -38,11 +43,11 @@ def write_parquet(path: Path, kind: type, records: Iterable[object]) -> int:
     return count
 
 
-def write_lines(path: Path, records: Iterable[object]) -> int:
+def write_lines(file: BinaryIO, records: Iterable[object]) -> int:
     """`datasets` takes a file's types from its start, so the first row to fill each field is moved there."""
     count, filled = 0, set[str]()
-    with path.open("xb") as file, tempfile.TemporaryFile(dir=path.parent) as later:
-        for row in map(plain, records):
+    with tempfile.TemporaryFile(dir=Path(file.name).parent) as later:
+        for row in map(to_json, records):
             fields = set(_filled_fields(row))
             (later if fields <= filled else file).write(_marked(row) + b"\n")
             filled |= fields
@@ -52,15 +57,13 @@ def write_lines(path: Path, records: Iterable[object]) -> int:
     return count
 
 
-def write_array(path: Path, records: Iterable[object]) -> int:
-    """Fields without a value are left out, so that `record.get(name, default)` gives the default."""
+def write_array(file: BinaryIO, records: Iterable[object]) -> int:
+    """Writes a JSON array without null fields, so that `record.get(name, default)` gives the default."""
     count = 0
-    with path.open("xb") as file:
-        file.write(b"[")
-        for record in records:
-            file.write((b",\n" if count else b"\n") + _marked(_without_nulls(plain(record))))
-            count += 1
-        file.write(b"\n]\n")
+    file.write(b"[")
+    for count, record in enumerate(records, 1):
+        file.write((b",\n" if count > 1 else b"\n") + _marked(without_nulls(to_json(record))))
+    file.write(b"\n]\n")
     return count
 
 
@@ -85,14 +88,8 @@ def _filled_fields(row: dict[str, Any], prefix: str = "") -> Iterator[str]:
             yield prefix + name
 
 
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
-
-
 def _row_groups(records: Iterable[object], struct: pa.DataType) -> Iterator[pa.Table]:
-    rows, batches, size = map(plain, records), [], 0
+    rows, batches, size = map(to_json, records), [], 0
     while some := list(islice(rows, BATCH_ROWS)):
         batches.append(pa.RecordBatch.from_struct_array(pa.array(some, struct)))
         size += batches[-1].nbytes

@@ -1,1 +1,1 @@
-"""Putting a built version on the Hugging Face Hub: one commit, then one tag. See `procedure.publish`."""
+"""Putting a built version on the Hugging Face Hub: one commit, then one tag."""

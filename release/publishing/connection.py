@@ -10,8 +10,8 @@ from huggingface_hub import HfApi, get_session, get_token
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
 
-from release.errors import CheckFailed, InputError
-from release.progress import Progress
+from release.model.errors import CheckFailed, InputError
+from release.model.progress import Progress
 from release.publishing.plan import AGAIN
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ _MOVED = (409, 412)
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 
-class Setback(Exception):
+class TransientError(Exception):
     """Worth another attempt. The request may have taken effect all the same."""
 
     def __init__(self, cause: str, pause: float = 0) -> None:
@@ -37,7 +37,7 @@ def connected(timeout: float) -> Iterator[HfApi]:
     """Takes over `send` of the client's shared session.
 
     The client sets no time-out, overrides the session's in places, and retries some requests but not
-    others. This gives each request a time-out and leaves all retrying to `persevere`, while a proxy or
+    others. This gives each request a time-out and leaves all retrying to `with_retries`, while a proxy or
     certificate that the user set up for the session stays in force.
     """
     token = get_token()
@@ -53,12 +53,14 @@ def connected(timeout: float) -> Iterator[HfApi]:
         except OfflineModeIsEnabled:
             raise InputError("HF_HUB_OFFLINE is set; unset it to publish") from None
         except Exception as error:
-            raise Setback(f"no answer from {request.url.host} ({type(error).__name__}: {error})") from None
+            raise TransientError(
+                f"no answer from {request.url.host} ({type(error).__name__}: {error})"
+            ) from None
         if response.status_code in _MOVED:
-            raise Setback(f"the repository changed in the meantime (HTTP {response.status_code})")
+            raise TransientError(f"the repository changed in the meantime (HTTP {response.status_code})")
         if response.status_code in _BUSY:
             state = "is limiting requests" if response.status_code == 429 else "is failing"
-            raise Setback(f"the Hub {state} (HTTP {response.status_code})", _asked_pause(response))
+            raise TransientError(f"the Hub {state} (HTTP {response.status_code})", _asked_pause(response))
         if response.status_code == 403 or (response.status_code == 401 and request.method != "GET"):
             # The client would pass over some of these, and trip on others that are not JSON.
             said = response.headers.get("X-Error-Message")
@@ -72,7 +74,7 @@ def connected(timeout: float) -> Iterator[HfApi]:
         session.send = send
 
 
-def persevere(attempt: Callable[[], T], api: HfApi, repository: str, progress: Progress) -> T:
+def with_retries(attempt: Callable[[], T], api: HfApi, repository: str, progress: Progress) -> T:
     """`attempt` must begin by reading the repository, so that it never repeats a write that landed."""
 
     def without_token(text: str) -> str:
@@ -85,8 +87,8 @@ def persevere(attempt: Callable[[], T], api: HfApi, repository: str, progress: P
         except (CheckFailed, InputError):
             raise
         except Exception as error:  # the client raises all kinds, and wraps those of an upload
-            cause = error.__cause__ if isinstance(error.__cause__, Setback | HfHubHTTPError) else error
-        if not (isinstance(cause, Setback) and pauses and cause.pause <= LONGEST_PAUSE):
+            cause = error.__cause__ if isinstance(error.__cause__, TransientError | HfHubHTTPError) else error
+        if not (isinstance(cause, TransientError) and pauses and cause.pause <= LONGEST_PAUSE):
             raise InputError(without_token(_advice(cause)), file=repository)
         pause = max(pauses.pop(0), cause.pause)
         progress.note(without_token(f"Trying again in {pause:g} s: {cause}."))
@@ -102,7 +104,7 @@ def _asked_pause(response: Any) -> float:
 
 
 def _advice(error: BaseException) -> str:
-    if isinstance(error, Setback):
+    if isinstance(error, TransientError):
         when = f"in {error.pause:g} s" if error.pause else "later"
         return f"{error}. The repository is as it was, or has the whole commit; {when}, {AGAIN}"
     if not isinstance(error, HfHubHTTPError):

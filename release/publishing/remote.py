@@ -15,9 +15,9 @@ from huggingface_hub import (
 from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
-from release.errors import InputError
-from release.publishing.parcel import LocalFile
+from release.model.errors import InputError
 from release.publishing.plan import Action, Plan
+from release.publishing.upload import LocalFile
 
 SMALL_BYTES = 10_000_000  # up to here the Hub may want a file in the commit's own request
 

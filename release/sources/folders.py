@@ -1,12 +1,18 @@
-"""Which files of a folder or a glob are data, and in which order they are read."""
+"""Paths of sources: which files of a folder or a glob are data, their order, and what messages call them."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from release.errors import InputError
+from release.model.errors import InputError
+from release.model.text import storable
+from release.sources.containers import read_rows
+from release.sources.containers.base import Rows, Tree
+from release.store.versions import Release
 
 HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
 SPLIT_NAMES = ("train", *HELD_OUT)
@@ -84,3 +90,37 @@ def split_of(file: Path) -> str | None:
     """The Hub's shards say their split in their name: test-00000-of-00002.parquet."""
     match = re.match(r"([a-z]+)-\d{5}-of-\d{5}", file.name)
     return match[1] if match and match[1] in SPLIT_NAMES else None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One file or tree of a source."""
+
+    path: Path
+    name: str  # what a release calls it: free of local paths
+    shown: str | Path  # what a message calls it, since `path` may be temporary
+    is_unpacked: bool = False
+    revision: str | None = None  # of a source on the Hub
+    tree: Tree | None = None  # for a folder in a dataset's layout
+    release: Release | None = None  # for a folder that holds a release of our own
+
+    def rows(self) -> Rows:
+        return read_rows(self.path, self.tree)
+
+    def below(self, path: Path) -> "Part":
+        steps = path.relative_to(self.path).as_posix()
+        name = storable(f"{self.name}/{steps}" if self.name else steps)
+        shown = self.shown / steps if isinstance(self.shown, Path) else f"{self.shown}/{steps}"
+        return self if path == self.path else replace(self, path=path, name=name, shown=shown)
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", file=self.shown) from None
+        except InputError as error:
+            if not isinstance(error.file, Path) or not error.file.is_relative_to(self.path):
+                raise
+            file = self.below(error.file).shown
+            raise InputError(error.cause, file=file, row=error.row, field=error.field) from None

@@ -6,18 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from release.entry import REJECTED_SPLIT, Entry, Origin, changed
-from release.errors import InputError
-from release.findings import RULES
-from release.identity import copy_id, identify
-from release.layout.built import EVIDENCE_FOLDER, Release, open_release, version_folders
-from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles, sha256_of
+from release.model.entry import REJECTED_SPLIT, Entry, Origin, changed
+from release.model.errors import InputError, choose_from
+from release.model.glossary import RULES
+from release.model.identity import copy_id, identify
 from release.sources.containers import read_rows
 from release.sources.folders import SPLIT_NAMES, check_inside
-from release.sources.wording import choose_from
+from release.store.manifest import EVIDENCE_FOLDER, GENERATOR, LOCK_FILE, MANIFEST, SubsetFiles, sha256_of
+from release.store.versions import Release, open_release, version_folders
 from release.validation.contract import DecodeError, Status, from_json
-
-LOCK_FILE = "splits.lock"  # beside a recipe, and in the version that it built
 
 _OF_CURATION = {"duplicate", "contaminated", "bridges_splits"}
 _OF_JUDGING = {"nothing_to_run", "not_run", "incomplete", "overruled", "old_protocol", "task_passed"}
@@ -32,8 +29,6 @@ _UNDECIDED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for
 
 def release_in(folder: Path) -> Release | None:
     """A version's folder, or the newest version under a release's root."""
-    if not folder.is_dir():
-        return None
     manifest = folder / MANIFEST
     is_version = manifest.is_file() and f'"generator": "{GENERATOR}"'.encode() in manifest.read_bytes()
     return open_release(folder) if is_version or version_folders(folder) else None

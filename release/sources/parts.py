@@ -1,45 +1,22 @@
-"""A source as the files and trees in it, each of which one container reads."""
+"""Expands a source into its parts: the files and trees in it, downloaded and unpacked where need be."""
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from release.errors import InputError
-from release.sources.archives import is_tar, unpacked
-from release.sources.containers import is_tree, read_rows, tree_names
-from release.sources.folders import check_inside, glob, in_order, is_companion, split_glob
-from release.sources.hub import downloaded, hub_address, pinned
+from release.model.errors import InputError, choose_from
+from release.model.hub import HubAddress, hub_address, hub_client, pinned
+from release.model.text import storable
+from release.sources.containers.archives import is_tar, unpacked
+from release.sources.datasets import TREES
+from release.sources.folders import Part, check_inside, glob, in_order, is_companion, matches, split_glob
 from release.sources.own_release import release_in
-from release.text import storable
+from release.validation.contract import cache_folder, digest
 
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    path: Path
-    name: str  # what a release calls it: free of local paths
-    shown: str | Path  # what a message calls it, since `path` may be temporary
-    is_unpacked: bool = False
-    revision: str | None = None  # of a source on the Hub
-
-    def below(self, path: Path) -> "Part":
-        steps = path.relative_to(self.path).as_posix()
-        name = storable(f"{self.name}/{steps}" if self.name else steps)
-        shown = self.shown / steps if isinstance(self.shown, Path) else f"{self.shown}/{steps}"
-        return self if path == self.path else replace(self, path=path, name=name, shown=shown)
-
-    @contextmanager
-    def naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", file=self.shown) from None
-        except InputError as error:
-            if not isinstance(error.file, Path) or not error.file.is_relative_to(self.path):
-                raise
-            file = self.below(error.file).shown
-            raise InputError(error.cause, file=file, row=error.row, field=error.field) from None
+_DOWNLOADS = 4
 
 
 def source_fault(source: Path, home: Path) -> str | None:
@@ -71,12 +48,13 @@ def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
         raise InputError("matches no data file", file=shown)
     if not parts:
         kind = "is a folder" if local.is_dir() else "is an archive"
-        raise InputError(f"{kind} that holds no data file, and is none of: {tree_names()}", file=shown)
+        layouts = "; ".join(tree.name for tree in TREES)
+        raise InputError(f"{kind} that holds no data file, and is none of: {layouts}", file=shown)
     return parts
 
 
 def _has_rows(part: Part) -> bool:
-    with part.naming_errors(), closing(read_rows(part.path)) as rows:
+    with part.naming_errors(), closing(part.rows()) as rows:
         return next(rows, None) is not None
 
 
@@ -89,8 +67,40 @@ def _expand(part: Part, root: Path) -> Iterator[Part]:
                 raise InputError("is an archive inside an archive; unpack the outer one", file=part.path)
             folder = unpacked(part.path)
             yield from _expand(replace(part, path=folder, is_unpacked=True), folder)
-        elif not part.path.is_dir() or release_in(part.path) or is_tree(part.path):
+        elif not part.path.is_dir():
             yield part
+        elif release := release_in(part.path):
+            yield replace(part, release=release)
+        elif tree := next((tree for tree in TREES if tree.recognises(part.path)), None):
+            yield replace(part, tree=tree)
         elif part.path == root or not part.path.is_symlink():  # its files are read under their own names
             for path in in_order(path for path in part.path.iterdir() if not is_companion(path.name)):
                 yield from _expand(part.below(path), root)
+
+
+def downloaded(address: HubAddress) -> Path:
+    """The local path or glob for a pinned address. Once it is whole, the Hub is not asked again."""
+    folder = cache_folder() / "hub" / address.repository / str(address.revision)
+    is_whole = folder / ".cache" / digest(address.steps)
+    if not is_whole.exists():
+        _download(address, folder)
+        is_whole.parent.mkdir(exist_ok=True)
+        is_whole.touch()
+    return folder.joinpath(*address.steps)
+
+
+def _download(address: HubAddress, folder: Path) -> None:
+    with hub_client(address) as api:
+        names = api.list_repo_files(address.repository, repo_type="dataset", revision=address.revision)
+    if not (wanted := [name for name in names if matches(tuple(name.split("/")), address.steps)]):
+        raise InputError(f"names no file; {choose_from(names, '/'.join(address.steps))}", file=address)
+    if any(step in ("", "..") for name in wanted for step in name.split("/")):
+        raise InputError("lists a file outside the repository", file=address)
+
+    def fetch(name: str) -> None:
+        api.hf_hub_download(
+            address.repository, name, repo_type="dataset", revision=address.revision, local_dir=folder
+        )
+
+    with hub_client(address), ThreadPoolExecutor(_DOWNLOADS) as pool:
+        list(pool.map(fetch, wanted))

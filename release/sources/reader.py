@@ -1,34 +1,32 @@
 """Streams a source's rows through their format. Every row comes out, as its entries or set aside."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from release.entry import DEFAULT_SPLIT, Entry, Kind, changed
-from release.errors import InputError
-from release.identity import content_hash
-from release.layout.built import Release
-from release.screening.licenses import license_id
-from release.screening.provenance import own_license, own_revision, own_split
-from release.sources.containers import read_rows
-from release.sources.containers.amd_tree import AMD_TREE
+from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding, Kind, changed
+from release.model.errors import InputError
+from release.model.identity import content_hash
+from release.model.licenses import joint_id, license_id
+from release.model.recipe import Recipe, Subset
+from release.model.text import storable
 from release.sources.containers.base import BrokenRow
-from release.sources.detection import detect_format
-from release.sources.folders import split_of
-from release.sources.formats.base import Format
-from release.sources.own_release import chosen_subsets, read_entries, release_in
-from release.sources.parts import Part, parts_of, source_fault
-from release.sources.rejects import malformed, without_kernel
-from release.sources.row import Fields, MalformedRow, Row
+from release.sources.datasets import PAIRINGS, detect_format
+from release.sources.datasets.base import Format, TaskTree
+from release.sources.folders import HELD_OUT, Part, split_of
+from release.sources.own_release import chosen_subsets, read_entries
+from release.sources.parts import parts_of, source_fault
+from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
 from release.sources.selection import Selection
-from release.sources.task_trees import is_task_tree, with_tasks
 from release.sources.values import json_text
-from release.sources.variants import merged
-from release.validation.contract import Status
+from release.store.versions import Release
+from release.validation.contract import Severity, Status
 
-if TYPE_CHECKING:  # a recipe is checked against the formats, so it imports this package
-    from release.recipe import Recipe, Subset
+_LICENSE_FIELDS = ("license", "licenses", "licence")
+_LABEL_GROUPS = ("extra_info", "metadata")  # verl's and a chat's
+_COMMIT = re.compile("[0-9a-f]{7,64}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +40,18 @@ class _Source:
     revision: str | None = None
 
 
-def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> Iterator[Entry]:
+def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iterator[Entry]:
     """With `strict`, a malformed row raises InputError instead of being set aside."""
-    from release.screening.entries import screened  # it imports the recipe's package too
-
     selection = Selection(subset.fields, subset.drop, recipe.screening.redact, recipe.withholds_by_field)
     field = f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
         if cause := source_fault(source, recipe.folder):
             raise InputError(cause, file=recipe.file, field=f"{field}.sources")
     tasks = recipe.folder / subset.tasks if subset.tasks else None
-    if tasks and not is_task_tree(tasks):
-        cause = f"{str(tasks)!r} is not a tree of TritonBench, robust-kbench or ParallelKernelBench"
+    trees = [pairing for pairing in PAIRINGS if issubclass(pairing, TaskTree)]
+    if tasks and not (tasks.is_dir() and any(tree.at(tasks) for tree in trees)):
+        *others, last = (tree.title for tree in trees)
+        cause = f"{str(tasks)!r} is not a tree of {', '.join(others)} or {last}"
         raise InputError(cause, file=recipe.file, field=f"{field}.tasks")
     parts = [
         part for each in subset.sources for part in parts_of(each, recipe.source_name(each), recipe.folder)
@@ -61,8 +59,7 @@ def read_subset(recipe: "Recipe", subset: "Subset", *, strict: bool = False) -> 
     settings = _Source(
         selection, subset.format, subset.name, subset.license, tasks, subset.from_subset, subset.revision
     )
-    for entry in _read(parts, settings, strict):
-        yield screened(entry, recipe.screening)
+    yield from _read(parts, settings, strict)
     for key, cause in selection.unmatched():
         raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
@@ -73,29 +70,25 @@ def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:
 
 
 def _read(parts: list[Part], source: _Source, strict: bool) -> Iterator[Entry]:
-    def entries_of(chosen: list[Part]) -> Iterator[Entry]:
-        for part in chosen:
-            with part.naming_errors():
-                if release := release_in(part.path):
-                    yield from _read_release(release, source)
-                else:
-                    yield from with_tasks(_read_part(part, source, strict), part.path, source.tasks)
+    def entries_of(part: Part) -> Iterator[Entry]:
+        with part.naming_errors():
+            yield from (
+                _read_release(part.release, source) if part.release else _read_part(part, source, strict)
+            )
 
-    trees = [part for part in parts if AMD_TREE.recognises(part.path, "")]
-    records = [part for part in parts if part not in trees]
-    entries = merged(entries_of(records), entries_of(trees)) if trees and records else entries_of(parts)
-    for entry in entries:
-        yield _set_aside(entry) if _lacks_kernel(entry) else entry
+    streams = [(part, entries_of(part)) for part in parts]
+    for pairing in PAIRINGS:
+        streams = pairing.join(streams, source.tasks)
+    for _, entries in streams:
+        yield from map(_requiring_kernel, entries)
 
 
-def _lacks_kernel(entry: Entry) -> bool:
-    return entry.kind is Kind.KERNEL and entry.kernel_code is None and entry.status is not Status.REJECTED
-
-
-def _set_aside(entry: Entry) -> Entry:
-    rejected = without_kernel(entry)
-    redactions = tuple(finding for finding in entry.findings if finding.code == "redacted")
-    return changed(rejected, findings=rejected.findings + redactions)
+def _requiring_kernel(entry: Entry) -> Entry:
+    """Rejects a kernel's entry that has no code even after pairing."""
+    if entry.kind is not Kind.KERNEL or entry.kernel_code is not None or entry.status is Status.REJECTED:
+        return entry
+    redactions = (finding for finding in entry.findings if finding.code == "redacted")
+    return _rejected(entry, "no_kernel", "The row's kernel is null, empty or the text None.", *redactions)
 
 
 def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
@@ -116,11 +109,11 @@ def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
 
 
 def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
-    format = detect_format(part.path, source.selection.remapped, source.format)
+    format = detect_format(part, source.selection.remapped, source.format)
     named_split = split_of(part.path) or DEFAULT_SPLIT
     first_fault: tuple[int, MalformedRow] | None = None
     any_usable = False
-    for number, row in enumerate(read_rows(part.path), 1):
+    for number, row in enumerate(part.rows(), 1):
         row = source.selection.apply(row)
         redactions = source.selection.redact(row)
         try:
@@ -131,12 +124,12 @@ def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
                 raise InputError(fault.cause, file=part.path, row=number, field=fault.field) from None
             first_fault = first_fault or (number, fault)
             place = InputError(fault.cause, file=part.name, row=number, field=fault.field)
-            entries = [malformed(str(place))]
+            entries = [_rejected(Entry(name="malformed row", kind=Kind.KERNEL), "malformed_row", str(place))]
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
         extra_text = json_text(extra) if extra else None
-        stated = None if isinstance(row, BrokenRow) else own_revision(row, part.path)
-        revision, license = part.revision or source.revision or stated, own_license(extra) or source.license
-        split = own_split(extra) or named_split
+        stated = None if isinstance(row, BrokenRow) else _own_revision(row, part.path)
+        revision, license = part.revision or source.revision or stated, _own_license(extra) or source.license
+        split = _own_split(extra) or named_split
         for entry in entries:
             yield changed(
                 entry,
@@ -160,3 +153,40 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
         raise MalformedRow(fields.field, fields.cause)
     row = Row(fields, selection.remapped)
     return list(format.build(row)), row.rest()
+
+
+def _rejected(entry: Entry, code: str, message: str, *others: Finding) -> Entry:
+    findings = Finding(code, Severity.ERROR, storable(message)), *others
+    return changed(entry, split=REJECTED_SPLIT, status=Status.REJECTED, findings=findings)
+
+
+def _own_license(unmapped: Fields) -> str | None:
+    """Were it overlooked, the row would pass for one under the recipe's licence."""
+    for name in _LICENSE_FIELDS if unmapped else ():
+        if stated := _field(unmapped, name):
+            values = stated if isinstance(stated, list) else [stated]
+            if names := [value for value in values if isinstance(value, str) and value.strip()]:
+                return joint_id(names)
+    return None
+
+
+def _own_split(unmapped: Fields) -> str | None:
+    """Were it overlooked, a row that its source holds out would be trained on."""
+    if not unmapped:
+        return None
+    groups = (nested_fields(_field(unmapped, name)) for name in _LABEL_GROUPS)
+    values = (_field(fields, "split") for fields in (unmapped, *groups))
+    names = (value.strip().lower() for value in values if isinstance(value, str))
+    return next((name for name in names if name in HELD_OUT), None)
+
+
+def _own_revision(row: Fields, source: Path) -> str | None:
+    """KernelBook's rows name a repository and its commit, and so do those made from a library's checkout."""
+    commit = row.get("sha") if "repo_name" in row else None
+    if commit is None and "revision" in row and source.is_dir():
+        commit = row["revision"]
+    return commit if isinstance(commit, str) and _COMMIT.fullmatch(commit) else None
+
+
+def _field(fields: Fields, name: str) -> Any:
+    return None if (key := find_key(fields, name)) is None else fields[key]

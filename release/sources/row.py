@@ -1,17 +1,45 @@
-"""Typed access to one source row. It remembers what was taken, so that the rest can be kept."""
+"""Values inside values: how deep they may go, and JSON that a table holds as text."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from release.sources.nesting import decoded
-from release.sources.wording import describe
+from release.model.errors import describe
+
+DEPTH_LIMIT = 100
+TOO_DEEP = f"is nested deeper than the limit of {DEPTH_LIMIT} levels"
 
 T = TypeVar("T")
 Fields = dict[str, Any]
 
 _INDEX = re.compile(r"-?[0-9]{1,9}(?=\.|$)")
+
+
+def is_too_deep(outermost: dict[str, Any] | list[Any]) -> bool:
+    layer: list[Any] = [outermost]
+    for _ in range(DEPTH_LIMIT):
+        layer = [
+            item
+            for value in layer
+            for item in (value.values() if type(value) is dict else value)
+            if type(item) in (dict, list)
+        ]
+        if not layer:
+            return False
+    return True
+
+
+def decoded(value: Any) -> Any:
+    """The object or list that a text spells in JSON. Any other value stays as it is."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+        return value
+    try:
+        inner = json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+    return value if is_too_deep(inner) else inner
 
 
 class MalformedRow(Exception):

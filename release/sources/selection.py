@@ -6,14 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from release.entry import Finding
-from release.screening.patterns import REDACTED
+from release.model.entry import Finding
+from release.model.errors import choose_from
+from release.model.glossary import note
+from release.model.leaks import REDACTED
 from release.sources.containers.base import BrokenRow
-from release.sources.nesting import decoded
-from release.sources.notes import note
-from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
+from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, nested_fields
 from release.sources.values import json_text
-from release.sources.wording import choose_from
 from release.validation.contract import digest
 
 

@@ -6,11 +6,10 @@ import re
 import unicodedata
 from typing import Any
 
-from release.entry import REJECTED_SPLIT
-from release.sources.nesting import decoded
-from release.sources.text import unicode_fault
-from release.sources.wording import describe
-from release.text import storable
+from release.model.entry import RESERVED_SPLITS, SPLIT_NAME
+from release.model.errors import describe
+from release.model.text import storable, unicode_fault
+from release.sources.row import decoded
 
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
@@ -110,9 +109,9 @@ def split(value: Any) -> str | None:
     if (name := label(value)) is None:
         return None
     name = re.sub(r"[ -]+", "_", name.lower())
-    if not re.fullmatch(r"\w{1,64}", name, re.ASCII):
+    if not SPLIT_NAME.fullmatch(name):
         raise ValueError(f"{describe(value)} cannot name a split; use up to 64 letters, digits and '_'")
-    if name in ("all", REJECTED_SPLIT):
+    if name in RESERVED_SPLITS:
         raise ValueError(f"the split name {name!r} is reserved; rename it, or drop this field in the recipe")
     return name
 

@@ -1,4 +1,4 @@
-"""Just enough C++ reading to list what a text declares at namespace scope."""
+"""Just enough C++ reading to find a text's comments, literals, directives and top-level declarations."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,16 @@ from dataclasses import dataclass
 
 LITERAL = (
     r'R"(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)\)(?P=fence)"'
-    r'|"(?:[^"\\\n]|\\.)*+"'
+    r'|"(?:[^"\\\n]++|\\.)*+"'
     r"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.)++'"  # the look-behind leaves 1'000'000 alone
 )
-_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{LITERAL}")
+_BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*+|{_BLOCK_COMMENT}|{LITERAL}")
+# For text whose offsets must hold, so that its continued lines cannot be joined first.
+_NOT_CODE = re.compile(
+    rf"//(?:\\\n|[^\n])*|{_BLOCK_COMMENT}|(?P<directive>^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*)|{LITERAL}",
+    re.M,
+)
 _BRACE = re.compile(r"[{}]")
 _BOUNDARY = re.compile(r"[{};]")
 _NAMESPACE = re.compile(r"\s*(inline\s+)?namespace\b\s*([\w:]*)[^=]*")
@@ -52,13 +58,32 @@ class Declaration:
 
 def without_comments(source: str, keep_literals: bool = True) -> str:
     """Joins continued lines and drops comments, as the preprocessor does first."""
+    return drop_comments(re.sub(r"\\[ \t]*\r?\n", "", source), keep_literals)
+
+
+def drop_comments(source: str, keep_literals: bool = True) -> str:
+    """Puts a space in the place of each comment, and leaves continued lines as they are."""
 
     def replace(match: re.Match[str]) -> str:
         if match[0].startswith("/"):
             return " "
         return match[0] if keep_literals else '""'
 
-    return _COMMENT_OR_LITERAL.sub(replace, re.sub(r"\\[ \t]*\r?\n", "", source))
+    return _COMMENT_OR_LITERAL.sub(replace, source)
+
+
+def blanked(source: str) -> str:
+    """Turns comments, directives and the insides of literals into spaces, so that every offset holds."""
+
+    def blank(match: re.Match[str]) -> str:
+        return f'"{" " * (len(match[0]) - 2)}"' if match[0][0] in "\"'R" else " " * len(match[0])
+
+    return _NOT_CODE.sub(blank, source)
+
+
+def directives(source: str) -> Iterator[re.Match[str]]:
+    """The preprocessor's lines, other than those inside a comment or a literal."""
+    return (match for match in _NOT_CODE.finditer(source) if match["directive"])
 
 
 def shape_of(text: str) -> str:

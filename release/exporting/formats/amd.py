@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from release.entry import REJECTED_SPLIT, Entry, Grounding, Kind, Message
-from release.exporting.dialogue import dialect_of, syntax_of
-from release.exporting.facts import Facts, failure_of, has_passed
-from release.exporting.formats.base import Format, Order, without_kernel, without_module
+from release.exporting.formats.base import (
+    Facts,
+    Format,
+    Request,
+    failure_of,
+    has_passed,
+    without_kernel,
+    without_module,
+)
+from release.exporting.formats.chat import dialect_of, syntax_of
 from release.exporting.tables import write_array
-from release.layout.markdown import code_block
+from release.model.entry import REJECTED_SPLIT, Entry, Grounding, Kind, Message
+from release.model.markdown import code_block
 from release.validation.contract import Language
 
 _LAST_BLOCK = re.compile(r"(?:(?P<prose>.*)\n\n)?(`{3,})(?P<label>[a-z+]*)\n(?P<code>.*\n)\2", re.S)
@@ -123,8 +130,8 @@ def _verified_status(entry: Entry) -> str | None:
     return "mismatch" if code and code.endswith(("mismatch", "low_precision")) else "error"
 
 
-def _write(entries: Iterable[Entry], order: Order) -> int:
-    return write_array(order.path, map(_record, entries))
+def _write(entries: Iterable[Entry], request: Request) -> int:
+    return write_array(request.draft, map(_record, entries))
 
 
 AMD = Format(

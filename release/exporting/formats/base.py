@@ -1,19 +1,25 @@
-"""What an export format consists of, and the reasons that several have for leaving an entry out."""
+"""What an export format consists of, the facts that go with each row, and reasons to leave a row out."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
-from release.entry import Entry, Kind
-from release.exporting.choosing import Refusal
-from release.exporting.ledger import Ledger
-from release.exporting.tables import is_exported_table
-from release.validation.contract import Convention
+from release.exporting.choosing import Ledger, Refusal
+from release.exporting.tables import table_draft
+from release.model.entry import Entry, Kind
+from release.store.manifest import EXPORTER
+from release.validation.contract import RULES, Convention, Severity, Status
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
-    path: Path  # in a folder of its own, where scratch files may go too
+class Request:
+    """One export in progress."""
+
+    path: Path  # where it will be put; scratch files may go beside it
+    draft: Any  # what to write into, from the format's `draft`
     ledger: Ledger
     reasoning: bool
     pairs_per_task: int | None
@@ -25,8 +31,8 @@ class Format:
     suffixes: tuple[str, ...]  # none for a folder
     options: tuple[str, ...]  # those of `export` that only some formats take
     refusal: Refusal
-    write: Callable[[Iterable[Entry], Order], int]  # returns the number of rows
-    is_ours: Callable[[Path], bool] = is_exported_table
+    write: Callable[[Iterable[Entry], Request], int]  # returns the number of rows
+    draft: Callable[[Path], AbstractContextManager[Any]] = table_draft  # an open file, or a folder
 
 
 def without_module(entry: Entry) -> str | None:
@@ -45,3 +51,49 @@ def without_kernel(entry: Entry) -> str | None:
 
 def with_files(entry: Entry) -> str | None:
     return "its kernel has further files, which this format cannot hold" if entry.files else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Facts:
+    """Each field is the entry's of that name, unless `of` is given another value."""
+
+    generator: str = EXPORTER
+    id: str
+    name: str
+    kind: str
+    task_id: str
+    kernel_id: str | None
+    subset: str
+    split: str
+    level: str | None
+    language: str | None
+    convention: str | None
+    entry_point: str | None
+    status: str
+    speedup: float | None
+    speedup_low: float | None
+    speedup_high: float | None
+    device: str | None
+    baseline: str | None
+    ported: bool | None
+    license: str | None
+    release_version: str
+
+    @classmethod
+    def of(cls, entry: Entry, **others: Any) -> Self:
+        columns = vars(entry)
+        taken = {each.name: columns[each.name] for each in dataclasses.fields(cls) if each.name in columns}
+        return cls(**taken | others)
+
+
+def has_passed(entry: Entry) -> bool | None:
+    """None unless the judge decided: a duplicate is rejected, and may well be right."""
+    if entry.status in (Status.VERIFIED, Status.EMULATED):
+        return True
+    return False if failure_of(entry) else None
+
+
+def failure_of(entry: Entry) -> str | None:
+    """The code of the first finding for which the judge rejects it."""
+    errors = (finding.code for finding in entry.findings if finding.severity is Severity.ERROR)
+    return next((code for code in errors if code in RULES), None)

@@ -8,20 +8,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from release.entry import Entry
-from release.exporting.facts import Facts
-from release.exporting.formats.base import Format, Order, without_module
+from release.exporting.formats.base import Facts, Format, Request, without_module
 from release.exporting.tables import is_exported_table, write_lines
-from release.layout.manifest import sha256_of
+from release.model.entry import Entry
+from release.store.atomic import replacing_own_folder
+from release.store.manifest import sha256_of
 from release.validation.contract import Convention
 
 INDEX = "index.jsonl"
 
 _LEVEL = re.compile(r"L([0-9]{1,3})")
-_MODEL, _MODEL_NEW = (
-    re.compile(r"^class Model\b", re.M),
-    re.compile(r"^(?:class ModelNew\b|ModelNew *=)", re.M),
-)
+_MODEL = re.compile(r"^class Model\b", re.M)
+_MODEL_NEW = re.compile(r"^(?:class ModelNew\b|ModelNew *=)", re.M)
 _LONGEST_NAME = 100
 
 
@@ -40,12 +38,12 @@ class _Problem:
     kernels: set[str | None] = field(default_factory=set)
 
 
-def _write(entries: Iterable[Entry], order: Order) -> int:
-    order.path.mkdir()
-    return write_lines(order.path / INDEX, _write_files(entries, order))
+def _write(entries: Iterable[Entry], request: Request) -> int:
+    with (request.draft / INDEX).open("xb") as index:
+        return write_lines(index, _write_files(entries, request))
 
 
-def _write_files(entries: Iterable[Entry], order: Order) -> Iterator[Listed]:
+def _write_files(entries: Iterable[Entry], request: Request) -> Iterator[Listed]:
     """Numbers keep the files apart, so a name is only a hint and can be cut down to what is safe."""
     problems: dict[tuple[int, str], _Problem] = {}
     counts = Counter[int]()
@@ -60,9 +58,11 @@ def _write_files(entries: Iterable[Entry], order: Order) -> Iterator[Listed]:
             files[f"runs/release/{name}"] = entry.kernel_code
             problem.kernels.add(entry.kernel_id)
         if not files:
-            order.ledger.take_back(entry.status, "its task is there already, and it has no other `ModelNew`")
+            request.ledger.take_back(
+                entry.status, "its task is there already, and it has no other `ModelNew`"
+            )
         for name, code in files.items():
-            path, content = order.path / name, (code or "").encode()
+            path, content = request.draft / name, (code or "").encode()
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
             yield Listed(name, hashlib.sha256(content).hexdigest(), Facts.of(entry))
@@ -108,4 +108,6 @@ def _is_ours(folder: Path) -> bool:
     )
 
 
-KERNELBENCH = Format("kernelbench", (), ("best",), _refusal, _write, _is_ours)
+KERNELBENCH = Format(
+    "kernelbench", (), ("best",), _refusal, _write, lambda path: replacing_own_folder(path, _is_ours)
+)

@@ -8,13 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from release.entry import Entry, Message
 from release.exporting.choosing import problem_of
-from release.exporting.dialogue import answer_of, prompt_of
-from release.exporting.facts import Facts
-from release.exporting.formats.base import Format, Order
-from release.exporting.formats.chat import without_dialogue
+from release.exporting.formats.base import Facts, Format, Request
+from release.exporting.formats.chat import answer_of, prompt_of, without_dialogue
 from release.exporting.tables import write_table
+from release.model.entry import Entry, Message
 from release.validation.contract import Status, from_json, to_line
 
 PAIRS_PER_TASK = 4
@@ -43,24 +41,25 @@ _Pair = tuple[_Variant, _Variant]
 _Rivals = dict[str | None, _Variant]  # by kernel_id; all answer one request, on one device and baseline
 
 
-def _write(entries: Iterable[Entry], order: Order) -> int:
-    with tempfile.TemporaryFile(dir=order.path.parent) as spool:
+def _write(entries: Iterable[Entry], request: Request) -> int:
+    with tempfile.TemporaryFile(dir=request.path.parent) as spool:
         tasks: dict[str, dict[object, _Rivals]] = defaultdict(lambda: defaultdict(dict))
         for entry in entries:
             rivals = tasks[entry.task_id][problem_of(entry), entry.device, entry.baseline, entry.ported]
             if copy := rivals.get(entry.kernel_id):
-                order.ledger.take_back(entry.status, "another entry has the same kernel")
+                request.ledger.take_back(entry.status, "another entry has the same kernel")
             if not copy or (entry.reasoning and not copy.has_reasoning):
                 interval = entry.speedup_low or 0, entry.speedup_high or 0
                 rivals[entry.kernel_id] = _Variant(*interval, bool(entry.reasoning), spool.tell())
                 spool.write(to_line(entry).encode())
-        pairs = (pair for groups in tasks.values() for pair in _pairs(list(groups.values()), order))
-        return write_table(order.path, PreferenceRow, (_row(spool, pair, order.reasoning) for pair in pairs))
+        pairs = (pair for groups in tasks.values() for pair in _pairs(list(groups.values()), request))
+        rows = (_row(spool, pair, request.reasoning) for pair in pairs)
+        return write_table(request.draft, request.path.suffix, PreferenceRow, rows)
 
 
-def _pairs(groups: list[_Rivals], order: Order) -> list[_Pair]:
+def _pairs(groups: list[_Rivals], request: Request) -> list[_Pair]:
     """Those of one task with the widest gaps between their intervals."""
-    most = order.pairs_per_task or PAIRS_PER_TASK
+    most = request.pairs_per_task or PAIRS_PER_TASK
     possible = (pair for rivals in groups for pair in _widest(list(rivals.values()), most))
     pairs = heapq.nlargest(most, possible, key=lambda pair: pair[0].low / pair[1].high)
     paired = {variant for pair in pairs for variant in pair}
@@ -73,7 +72,7 @@ def _pairs(groups: list[_Rivals], order: Order) -> list[_Pair]:
                 reason = "its interval overlaps those of all other variants"
             else:
                 reason = "its task has enough pairs"
-            order.ledger.take_back(Status.VERIFIED, reason)
+            request.ledger.take_back(Status.VERIFIED, reason)
     return pairs
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from release.entry import Entry, Message
-from release.exporting.dialogue import prompt_of
-from release.exporting.facts import Facts
-from release.exporting.formats.base import Format, Order, with_files, without_module
+from release.exporting.formats.base import Facts, Format, Request, with_files, without_module
+from release.exporting.formats.chat import prompt_of
 from release.exporting.tables import write_parquet
+from release.model.entry import Entry, Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +46,8 @@ def _row(index: int, entry: Entry) -> VerlRow:
     return VerlRow(entry.subset, prompt_of(entry), "code", reward, extra, entry.name)
 
 
-def _write(entries: Iterable[Entry], order: Order) -> int:
-    return write_parquet(order.path, VerlRow, (_row(*each) for each in enumerate(entries)))
+def _write(entries: Iterable[Entry], request: Request) -> int:
+    return write_parquet(request.draft, VerlRow, (_row(*each) for each in enumerate(entries)))
 
 
 VERL = Format(

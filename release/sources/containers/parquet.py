@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from release.errors import InputError
-from release.sources.compression import first_bytes, open_bytes
+from release.model.errors import InputError, describe
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, Container, Rows
-from release.sources.nesting import DEPTH_LIMIT, TOO_DEEP
-from release.sources.wording import describe
+from release.sources.containers.streams import first_bytes, open_bytes
+from release.sources.row import DEPTH_LIMIT, TOO_DEEP
 
 _MAGIC = b"PAR1"
 _BATCH_ROWS = 32
@@ -98,4 +97,4 @@ def _as_json(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
-PARQUET = Container("Parquet", lambda path, head: bool(head) and first_bytes(path, 5) == b"PAR1\x15", _read)
+PARQUET = Container("Parquet", lambda path, head: first_bytes(path, 5) == b"PAR1\x15", _read)

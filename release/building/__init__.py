@@ -1,0 +1,1 @@
+"""From a recipe to a release: read, screen, label, curate, judge, check the gates, write."""

@@ -1,0 +1,1 @@
+"""Duplicates, contamination and splits, all decided on compact fingerprints of the entries."""

@@ -1,0 +1,140 @@
+"""Giving each cluster of similar tasks one split, without moving a task that has had one before."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from release.building.curation.fingerprints import RowPrint, TaskPrint
+from release.building.curation.lock import SplitLock
+from release.building.curation.tokens import SketchIndex
+from release.model.entry import DEFAULT_SPLIT
+from release.model.identity import content_hash
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    cluster_id: str | None  # None for a task that is set aside
+    splits: tuple[str, ...]  # its own, or those that it would bridge
+
+
+class _Groups:
+    """Union-find. A group goes by its lowest member."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+
+    def root(self, member: str) -> str:
+        while (parent := self._parents.get(member, member)) != member:
+            self._parents[member] = member = self._parents.get(parent, parent)
+        return member
+
+    def join(self, one: str, other: str) -> None:
+        low, high = sorted((self.root(one), self.root(other)))
+        self._parents[high] = low
+
+
+class _Families:
+    """Tasks that compute the same or share a kernel, even renamed, are one family, placed as a whole."""
+
+    def __init__(self, rows: Iterable[RowPrint], tasks: Mapping[str, TaskPrint], threshold: float) -> None:
+        groups, holders = _Groups(), dict[str | bytes, str]()
+        present = set()
+        for row in rows:
+            present.add(row.task_id)
+            keys: tuple[str | bytes | None, ...] = tasks[row.task_id].digest, row.kernel_id, row.renamed
+            for key in filter(None, keys):
+                groups.join(holders.setdefault(key, row.task_id), row.task_id)
+        self.members: dict[str, list[str]] = defaultdict(list)
+        self._prints: dict[str, dict[bytes, TaskPrint]] = defaultdict(dict)
+        self._index: SketchIndex[str] = SketchIndex(threshold)
+        for task in sorted(present):
+            self.members[family := groups.root(task)].append(task)
+            if tasks[task].digest not in self._prints[family]:
+                self._prints[family][tasks[task].digest] = tasks[task]
+                self._index.add(tasks[task].sketch, family)
+
+    def neighbours(self, family: str) -> list[str]:
+        prints = self._prints[family].values()
+        return sorted({other for each in prints for _, other in self._index.similar(each.sketch)})
+
+
+class _Placing:
+    def __init__(self, families: _Families, lock: SplitLock) -> None:
+        self._families, self._clusters = families, _Groups()
+        self._splits = dict(lock.splits)
+        self._aside: dict[str, tuple[str, ...]] = {}
+        # The splits that each family is in, with one task of each.
+        self.sides = {
+            family: {self._splits[task]: task for task in members if task in self._splits}
+            for family, members in families.members.items()
+        }
+
+    def place(self, family: str, otherwise: str) -> list[str]:
+        """New tasks join their neighbours, or go to `otherwise` if none is placed. Returns who may follow."""
+        neighbours, own = self._families.neighbours(family), self.sides[family]
+        near = [side for other in neighbours for side in self.sides[other].items()]
+        splits = sorted({split for split, _ in near}) or [otherwise]
+        for task in self._families.members[family]:
+            if task not in self._splits and len(splits) > 1:
+                self._aside[task] = tuple(splits)
+            else:
+                split = self._splits.setdefault(task, splits[0])
+                self._clusters.join(task, own.setdefault(split, task))
+        for split, task in near:
+            if split in own:
+                self._clusters.join(task, own[split])
+        return neighbours if own else []
+
+    def of(self, task: str) -> Place:
+        if task in self._aside:
+            return Place(None, self._aside[task])
+        return Place(self._clusters.root(task), (self._splits[task],))
+
+
+def assign_splits(
+    rows: Sequence[RowPrint],
+    tasks: Mapping[str, TaskPrint],
+    shares: Mapping[str, float],
+    lock: SplitLock,
+    threshold: float,
+) -> dict[str, Place]:
+    """By task_id. Splits spread outwards: from the lock, then from the sources' own, then by lot."""
+    families, by_task = _Families(rows, tasks, threshold), _asked_by_sources(rows)
+    placing = _Placing(families, lock)
+    asked = {
+        family: min(splits)
+        for family, members in families.members.items()
+        if (splits := [by_task[task] for task in members if task in by_task])
+    }
+    queue, visited = deque([*filter(placing.sides.get, families.members), *asked]), set()
+    unvisited = (family for family in families.members if family not in visited)
+    while family := queue.popleft() if queue else next(unvisited, None):
+        if family not in visited:
+            visited.add(family)
+            followers = placing.place(family, asked.get(family) or _by_lot(family, shares))
+            queue.extend(other for other in followers if other not in visited)
+    return {task: placing.of(task) for members in families.members.values() for task in members}
+
+
+def shared_kernels(rows: Iterable[RowPrint], places: Mapping[str, Place]) -> dict[str, str]:
+    """The split that keeps each kernel that tasks in several have. Locked tasks cannot move to join it."""
+    first, several = dict[str, str](), dict[str, set[str]]()
+    for row in rows:
+        split, *others = places[row.task_id].splits
+        stays = not others and row.split in (DEFAULT_SPLIT, split)
+        if row.kernel_id and stays and first.setdefault(row.kernel_id, split) != split:
+            several.setdefault(row.kernel_id, {first[row.kernel_id]}).add(split)
+    return {kernel: min(splits - {DEFAULT_SPLIT}) for kernel, splits in several.items()}
+
+
+def _asked_by_sources(rows: Iterable[RowPrint]) -> dict[str, str]:
+    asked = {(row.split, row.task_id) for row in rows if row.split != DEFAULT_SPLIT}
+    return {task: split for split, task in sorted(asked, reverse=True)}
+
+
+def _by_lot(family: str, shares: Mapping[str, float]) -> str:
+    lot = int(content_hash("split", family), 16) / 2**128
+    for split, share in sorted(shares.items()):
+        if (lot := lot - share) < 0:
+            return split
+    return DEFAULT_SPLIT

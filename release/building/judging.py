@@ -1,0 +1,224 @@
+"""Turns verdicts into an entry's status, findings and figures, under the recipe's policy and overrules."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from release.model.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary, changed
+from release.model.errors import InputError
+from release.model.glossary import ALL_RULES, RULES
+from release.model.leaks import publishable
+from release.model.recipe import Overrule, Recipe
+from release.validation.contract import (
+    CHECKS,
+    PROTOCOL,
+    Cause,
+    Convention,
+    Severity,
+    Stage,
+    Status,
+    Verdict,
+    severity_of,
+    strongest,
+)
+
+Severities = Mapping[str, Severity]
+_LEAKS = ("contaminated", "bridges_splits")  # no verdict on a kernel, so an imposed status leaves them
+_FILTER_FAULTS = {code: Severity.ERROR for code, rule in ALL_RULES.items() if rule.cause is Cause.TASK}
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    primary_device: str | None = None
+    severities: Severities = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "Policy":
+        for code in sorted(recipe.severities.keys() & {"no_kernel", "malformed_row", "overruled"}):
+            raise InputError("this severity is fixed", file=recipe.file, field=f"severities.{code}")
+        return cls(recipe.primary_device, recipe.severities)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What is known about one job."""
+
+    key: str
+    verdicts: Sequence[Verdict]
+    why_none: str = ""
+
+
+def per_device(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """The verdict that speaks for each device or target."""
+    groups: dict[tuple[str, str], list[Verdict]] = {}
+    for verdict in verdicts:
+        groups.setdefault((verdict.environment.platform, verdict.environment.device), []).append(verdict)
+    return [best for device in sorted(groups) if (best := strongest(groups[device]))]
+
+
+def judge(
+    entry: Entry, evidence: Evidence | None, policy: Policy, overrules: Sequence[Overrule] = ()
+) -> Entry:
+    """`evidence` is None for an entry that has no job."""
+    dismissed = {code: Severity.WARNING for overrule in overrules for code in overrule.dismiss}
+    # A faulty task is no fault of a kernel, but it is the fault of an entry that is nothing else.
+    severities = {**(_FILTER_FAULTS if _is_filtered(entry) else {}), **policy.severities, **dismissed}
+    verdict = strongest(evidence.verdicts, policy.primary_device) if evidence else None
+    findings = [
+        Finding(found.code, severities.get(found.code, found.severity), found.message)
+        for found in entry.findings
+    ]
+    status: Status
+    if entry.status is Status.REJECTED:  # by its reader: there is no verdict to overrule
+        status, findings = entry.status, list(entry.findings)
+    elif verdict:
+        status = _status(entry, verdict, severities)
+        findings += _findings(entry, verdict, severities)
+    elif entry.lacks_task:
+        status = Status.UNCHECKED
+    else:
+        status = Status.UNCHECKED
+        code, why = ("not_run", evidence.why_none) if evidence else ("nothing_to_run", _why_no_job(entry))
+        findings.append(_finding(code, why, severities))
+    status, findings = _overruled(status, findings, overrules)
+    return changed(
+        entry,
+        status=status,
+        split=REJECTED_SPLIT if status is Status.REJECTED else entry.split,
+        findings=tuple(findings),
+        evidence_key=evidence.key if evidence else None,
+        verdicts=tuple(_summary(entry, each, severities) for each in evidence.verdicts) if evidence else (),
+        **(_measurements(verdict, status) if verdict else {}),
+    )
+
+
+def _overruled(
+    status: Status, findings: list[Finding], overrules: Sequence[Overrule]
+) -> tuple[Status, list[Finding]]:
+    imposed = {overrule.status for overrule in overrules}
+    if Status.UNCHECKED in imposed:
+        status, findings = Status.UNCHECKED, [_softened(finding) for finding in findings]
+    for overrule in overrules:
+        severity = Severity.ERROR if overrule.status is Status.REJECTED else Severity.WARNING
+        findings.append(Finding("overruled", severity, overrule.reason))
+    rejected = any(finding.severity is Severity.ERROR for finding in findings)
+    return (Status.REJECTED if rejected else status), findings
+
+
+def _softened(finding: Finding) -> Finding:
+    is_error = finding.severity is Severity.ERROR and finding.code not in _LEAKS
+    return dataclasses.replace(finding, severity=Severity.WARNING) if is_error else finding
+
+
+def _is_filtered(entry: Entry) -> bool:
+    return entry.kind is Kind.TASK and entry.convention is not Convention.RANKS
+
+
+def _status(entry: Entry, verdict: Verdict, severities: Severities) -> Status:
+    status = verdict.status(severities)
+    if _is_filtered(entry) and status is not Status.REJECTED:
+        return Status.UNCHECKED
+    return Status.UNCHECKED if status is Status.VERIFIED and not verdict.timing else status
+
+
+def _findings(entry: Entry, verdict: Verdict, severities: Severities) -> list[Finding]:
+    findings = [_finding(fact.code, fact.message, severities) for fact in verdict.findings]
+    causes = {ALL_RULES[fact.code].cause for fact in verdict.findings if fact.code in ALL_RULES}
+    is_unchecked = _status(entry, verdict, severities) is Status.UNCHECKED
+    is_faultless = causes.isdisjoint((Cause.TASK, Cause.KERNEL, Cause.MACHINE))
+    if is_unchecked and entry.kind is Kind.TASK and verdict.stage is Stage.CHECKED and is_faultless:
+        findings.append(_finding("task_passed", _passed(verdict), severities))
+    elif is_unchecked and causes <= {Cause.KERNEL, Cause.ADVICE}:
+        message = f"The run on {verdict.environment.device} ended before all checks and timing were done."
+        findings.append(_finding("incomplete", message, severities))
+    if verdict.protocol < PROTOCOL:
+        message = f"Judged under protocol {verdict.protocol}; the current one is {PROTOCOL}."
+        findings.append(_finding("old_protocol", message, severities))
+    return findings
+
+
+def _passed(verdict: Verdict) -> str:
+    checks = " ".join(CHECKS.get(check, check) for check in verdict.checks)
+    return f"The task passed on {verdict.environment.device}. {checks}".strip()
+
+
+def _finding(code: str, message: str, severities: Severities) -> Finding:
+    default = RULES[code].severity if code in RULES else severity_of(code)
+    return Finding(code, severities.get(code, default), publishable(message))
+
+
+def _why_no_job(entry: Entry) -> str:
+    if entry.kind is Kind.QA:
+        return "A question and its answer: there is no kernel to run."
+    if entry.kind is Kind.TASK:
+        return "A task without a kernel."
+    needed = ("reference_code", "kernel_code", "language", "convention")
+    return f"It cannot be run without: {', '.join(name for name in needed if not getattr(entry, name))}."
+
+
+def _summary(entry: Entry, verdict: Verdict, severities: Severities) -> VerdictSummary:
+    status = _status(entry, verdict, severities)
+    return VerdictSummary(
+        platform=verdict.environment.platform,
+        device=verdict.environment.device,
+        status=status,
+        protocol=verdict.protocol,
+        ported=verdict.ported,
+        speedup=verdict.timing.speedup if verdict.timing and status is Status.VERIFIED else None,
+        findings=tuple(_findings(entry, verdict, severities)),
+        resources=verdict.resources,
+    )
+
+
+def _measurements(verdict: Verdict, status: Status) -> dict[str, Any]:
+    if status is Status.UNCHECKED:
+        return {}
+    columns = {"device": verdict.environment.device, "ported": verdict.ported, "coverage": verdict.coverage}
+    if status is not Status.VERIFIED or not (timing := verdict.timing):
+        return columns
+    return columns | {
+        "speedup": timing.speedup,
+        "speedup_low": timing.interval[0],
+        "speedup_high": timing.interval[1],
+        "kernel_ms": timing.kernel_ms,
+        "baseline_ms": timing.baseline_ms,
+        "baseline": timing.baseline,
+        "launch_bound": timing.launch_bound,
+        "own_kernel_share": verdict.own_share,
+    }
+
+
+class Overrules:
+    def __init__(self, overrules: Sequence[Overrule] = (), file: Path | None = None) -> None:
+        self._all, self._file = overrules, file
+        self._by_entry: dict[str, list[int]] = {}
+        for index, overrule in enumerate(overrules):
+            self._by_entry.setdefault(overrule.entry, []).append(index)
+
+    def matching(self, entry: Entry) -> list[Overrule]:
+        return [self._all[index] for index in self.indexes(entry)]
+
+    def require_all_met(self, met: Set[int]) -> None:
+        """A stale overrule would let through the very entry that it was written to stop."""
+        if unmet := set(range(len(self._all))) - met:
+            index = min(unmet)
+            overrule = self._all[index]
+            where = f" in subset {overrule.subset}" if overrule.subset else ""
+            cause = (
+                f"no entry{where} that can be overruled has the id or name {overrule.entry!r} "
+                "(an id changes with its row; a row without a kernel or a malformed one stays rejected)"
+            )
+            raise InputError(cause, file=self._file, field=f"overrules[{index + 1}].entry")
+
+    def indexes(self, entry: Entry) -> list[int]:
+        named = {*self._by_entry.get(entry.id, ()), *self._by_entry.get(entry.name, ())}
+        return [index for index in sorted(named) if _applies(self._all[index], entry)]
+
+
+def _applies(overrule: Overrule, entry: Entry) -> bool:
+    has_no_verdict = entry.status is Status.REJECTED  # its reader rejected it
+    return overrule.subset in (None, entry.subset) and (
+        not has_no_verdict or overrule.status is Status.REJECTED
+    )

@@ -1,0 +1,160 @@
+"""The dataset card's YAML header, which tells `datasets` what to load, and its line of file hashes."""
+
+import glob
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+
+from release.store.columns import card_features
+from release.store.manifest import (
+    CARD,
+    LICENSES,
+    MARK,
+    Manifest,
+    SubsetFiles,
+)
+from release.validation.contract import digest
+
+# The Hub refuses a card whose licence it does not know; `other` is always accepted.
+_HUB_LICENSES = re.compile(
+    r"mit|isc|zlib|unlicense|apache-2\.0|bsd(-[23]-clause)?|bsl-1\.0|mpl-2\.0|epl-[12]\.0|agpl-3\.0|gpl-[23]\.0"
+    r"|lgpl-(2\.1|3\.0)|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-sa)?-3\.0|odc-by|odbl|pddl|openrail|unknown"
+    r"|cdla-(sharing-1\.0|permissive-[12]\.0)"
+)
+PREVIEW_SPLIT = "preview"
+
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
+_HEADER = re.compile(r"---\r?\n(.*?)\r?\n---(?:\r?\n|\Z)", re.DOTALL)
+
+_HASH_LINE = re.compile(rb"^<!-- sha256 ([ -~]+) -->\r?\n", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class PageContext:
+    manifest: Manifest
+    columns: tuple[str, ...]  # of its Parquet files; an earlier program wrote fewer
+    uploaded_to: str | None = None
+    preview: bool = False  # the repository has statistics, charts and samples, and no rows
+
+    @property
+    def repository(self) -> str | None:
+        return self.uploaded_to or self.manifest.recipe.get("repository")
+
+    @property
+    def url(self) -> str | None:
+        return self.repository and f"https://huggingface.co/datasets/{self.repository}"
+
+    @property
+    def license_link(self) -> str:
+        return self.manifest.recipe.get("license_link") or self.link(LICENSES, "blob")
+
+    def link(self, path: str, view: str) -> str:
+        """To a file at the version's tag, or else relative to the root. `view` is `blob` or `resolve`."""
+        return f"{self.url}/{view}/{self.manifest.version}/{quote(path)}" if self.url else path
+
+
+def card_header(context: PageContext) -> str:
+    manifest = context.manifest
+    configs = [_config(context, subset) for subset in manifest.subsets]
+    configs[0]["default"] = True
+    rows = sum(split.rows for subset in manifest.subsets for split in subset.splits)
+    header = {
+        "pretty_name": manifest.recipe["title"],
+        **_license(context),
+        "task_categories": ["text-generation"],
+        "tags": ["code", "gpu-kernels"],
+        **({} if context.preview else {"size_categories": [size_category(rows)]}),
+        "configs": configs,
+        "dataset_info": [dataset_info(context, subset) for subset in manifest.subsets],
+    }
+    return yaml.dump(header, Dumper=_OneLineDumper, sort_keys=False, width=float("inf")).strip()
+
+
+def split_card(text: str) -> tuple[str, str]:
+    """Its YAML header, and the rest."""
+    match = _HEADER.match(text)
+    return (match[1], text[match.end() :]) if match else ("", text)
+
+
+def size_category(rows: int) -> str:
+    return _SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]
+
+
+def data_files(context: PageContext, subset: SubsetFiles) -> list[dict[str, Any]]:
+    """Always exact paths: left to itself, `datasets` takes statistics and samples for the train split."""
+    return [
+        {"split": split, "path": [glob.escape(f"{context.manifest.version}/{file}") for file in files]}
+        for split, files in _splits(context, subset).items()
+    ]
+
+
+def dataset_info(context: PageContext, subset: SubsetFiles) -> dict[str, Any]:
+    features = [feature for feature in card_features() if feature["name"] in context.columns]
+    if context.preview:
+        return {"config_name": subset.name, "features": features}
+    return {
+        "config_name": subset.name,
+        "features": features,
+        "splits": [
+            {"name": split.name, "num_bytes": split.arrow_bytes, "num_examples": split.rows}
+            for split in subset.splits
+        ],
+        "download_size": sum(file.bytes for file in context.manifest.files if file.path in subset.shards),
+        "dataset_size": sum(split.arrow_bytes for split in subset.splits),
+    }
+
+
+def _license(context: PageContext) -> dict[str, str]:
+    name = context.manifest.recipe.get("license", "unknown").lower()
+    if _HUB_LICENSES.fullmatch(name):
+        return {"license": name}
+    return {
+        "license": "other",
+        "license_name": re.sub(r"[^a-z0-9.]+", "-", name).strip("-") or "other",
+        "license_link": context.license_link,
+    }
+
+
+def _config(context: PageContext, subset: SubsetFiles) -> dict[str, Any]:
+    paths = {file for files in _splits(context, subset).values() for file in files}
+    return {
+        "config_name": subset.name,
+        # `datasets` caches a local folder by its card, and would go on serving the rows of an earlier build.
+        "description": f"content {digest([file for file in context.manifest.files if file.path in paths])}",
+        "data_files": data_files(context, subset),
+    }
+
+
+def _splits(context: PageContext, subset: SubsetFiles) -> dict[str, tuple[str, ...]]:
+    if context.preview:
+        return {PREVIEW_SPLIT: (subset.samples_file,)}
+    return {split.name: split.files for split in subset.splits}
+
+
+class _OneLineDumper(yaml.SafeDumper):
+    """Readers find the header's end by its `---` line before they parse it, so no value may span lines."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        # Readers of YAML 1.2 take 1e3 for a number, which PyYAML leaves unquoted.
+        is_risky = tag.endswith(":str") and (not value.isprintable() or re.fullmatch(r"[-+.0-9eEo]+", value))
+        return super().represent_scalar(tag, value, '"' if is_risky else style)
+
+
+def sealed_card(files: Mapping[str, bytes]) -> bytes:
+    """`files` holds the card itself, still without the line."""
+    hashes = " ".join(f"{name}={hashlib.sha256(content).hexdigest()}" for name, content in files.items())
+    mark = f"\n{MARK}\n".encode()
+    return files[CARD].replace(mark, mark + f"<!-- sha256 {hashes} -->\n".encode(), 1)
+
+
+def unsealed(card: bytes) -> tuple[bytes, dict[str, str]]:
+    """The card as it was hashed, and each file's hash. The cards of earlier programs have none."""
+    if not (line := _HASH_LINE.search(card)):
+        return card, {}
+    pairs = (pair.partition("=") for pair in line[1].decode().split())
+    return card[: line.start()] + card[line.end() :], {name: digest for name, _, digest in pairs}

@@ -1,0 +1,121 @@
+"""The files at a release's root, rendered from a built version."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from release.building.pages import snippets
+from release.building.pages.card import PageContext, card_header, sealed_card
+from release.building.pages.croissant import croissant
+from release.model import glossary, markdown
+from release.model.glossary import ALL_RULES
+from release.model.licenses import spdx
+from release.model.markdown import Markdown
+from release.store.database import SUMMARY, Database, named_audits
+from release.store.manifest import CARD, CORPUS_AUDIT, CROISSANT, LICENSES, MANIFEST, MARK
+from release.store.versions import Release
+from release.validation.contract import PROTOCOL, protocol
+
+_RENDERED = (CARD, CORPUS_AUDIT, "VALIDATION_PROTOCOL.md", LICENSES)
+PAGES = (*_RENDERED, CROISSANT)
+
+_FINDING_COUNTS = """
+    SELECT finding.code, count(DISTINCT id)
+    FROM (SELECT id, unnest(findings) AS finding FROM entries) GROUP BY 1
+"""
+_CONSTANT_MEANINGS = {
+    "SEEDS": "Draws of the task's inputs",
+    "ERROR_MULTIPLE": "RMS error allowed, as a multiple of the reference's own against fp64",
+    "ERROR_FLOOR": "Relative RMS error that always passes",
+    "ELEMENT_MULTIPLE": "How much further than the average one element may stray",
+    "SMALL_OWN_SHARE": "Share of GPU time in its own kernels below which an entry is flagged",
+    "BURST_CALLS": "Most calls in the burst before the repeated calls",
+    "MIN_ROUNDS": "Fewest rounds of timing",
+    "MAX_ROUNDS": "Most rounds of timing",
+    "REPEATS": "Further readings in each round, on the same values, for short calls",
+    "TIMING_BUDGET_SECONDS": "Seconds after which rounds beyond the fewest stop",
+    "PROCESS_ERROR": "Difference between processes, added in quadrature to a speedup's interval",
+    "HEAD_START_MS": "Milliseconds by which the host may queue work ahead of the GPU",
+}
+
+
+def write_documents(
+    release: Release, folder: Path, *, repository: str | None = None, preview: bool = False
+) -> None:
+    """Writes PAGES. The snippets name `repository`, or else the recipe's, or else read the folder itself."""
+    with Database(release.parquet_files()) as database:
+        context = PageContext(release.manifest, database.columns, repository, preview)
+        environment, values = _environment(), _values(context, database)
+        pages = {
+            page: environment.get_template(f"{page}.jinja").render(values).encode() for page in _RENDERED
+        }
+    pages[CROISSANT] = croissant(context)
+    manifest = {f"{release.manifest.version}/{MANIFEST}": (release.folder / MANIFEST).read_bytes()}
+    for name, content in (pages | {CARD: sealed_card(pages | manifest)}).items():
+        (folder / name).write_bytes(content)
+
+
+def _values(context: PageContext, database: Database) -> dict[str, object]:
+    @functools.cache  # the card repeats some of the audits
+    def records(sql: str) -> list[dict[str, Any]]:
+        return list(database.query(sql).records())
+
+    def table(sql: str, *columns: str) -> Markdown:
+        shown = columns or tuple(next(iter(records(sql)), ()))
+        return markdown.table(shown, ([record[name] for name in shown] for record in records(sql)))
+
+    manifest = context.manifest
+    return {
+        "mark": Markdown(MARK),
+        "header": Markdown(card_header(context)),
+        "context": context,
+        "manifest": manifest,
+        "recipe": manifest.recipe,
+        "files": {file.path for file in manifest.files},
+        "snippets": snippets,
+        "audits": named_audits(),
+        "table": table,
+        "records": records,
+        "record": lambda sql: records(sql)[0],
+        "summary": records(SUMMARY)[0],
+        "spdx": spdx,
+        "glossary": glossary,
+        "protocol": protocol,
+        "current_protocol": PROTOCOL,
+        "constants": _constants(),
+        "rules": ALL_RULES,
+        "finding_counts": dict(database.query(_FINDING_COUNTS).rows),
+    }
+
+
+def _constants() -> list[tuple[str, object]]:
+    """Whatever the judge defines, so that the page cannot fall behind it."""
+    return [
+        (
+            _CONSTANT_MEANINGS.get(name, name.replace("_", " ").capitalize()),
+            [f"{key}: {item}" for key, item in value.items()] if isinstance(value, dict) else value,
+        )
+        for name, value in vars(protocol).items()
+        if name.isupper() and name != "CHECKS" and not name.startswith("_")
+    ]
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        finalize=markdown.inline,  # every value is escaped, unless it is marked as Markdown
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "paragraphs": markdown.paragraphs,
+        "fenced": markdown.fenced,
+        "markdown": Markdown,
+        "linked": markdown.linked,
+    }
+    return environment

@@ -1,0 +1,1 @@
+"""Writing one version: its Parquet shards, samples, evidence and manifest."""

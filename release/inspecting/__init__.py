@@ -1,0 +1,1 @@
+"""Asking a built release: audit, show, verify, diff, report and ground."""

@@ -1,0 +1,1 @@
+"""`release report`: one HTML page with a release's charts and searchable entries."""

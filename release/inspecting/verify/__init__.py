@@ -1,0 +1,1 @@
+"""Checking that a built release is whole, and that what it says about its rows is true."""

@@ -1,1 +1,0 @@
-"""A release on disk: its files, and how they are written and swapped in."""

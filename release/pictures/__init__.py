@@ -1,1 +1,0 @@
-"""Pictures of a release: charts for the card, and one HTML page."""

@@ -1,1 +1,0 @@
-"""What must not be published: secrets, personal paths, other licences, and names under blind review."""

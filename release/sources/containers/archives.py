@@ -1,0 +1,120 @@
+"""Tar archives, unpacked into a temporary folder so that whatever reads a folder can read them."""
+
+import atexit
+import functools
+import posixpath
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import IO, Self, cast
+
+from release.model.errors import InputError, describe
+from release.sources.containers.streams import check_expansion, first_bytes, open_bytes
+
+MEMBER_LIMIT = 500_000
+DEPTH_LIMIT = 100  # folders
+
+
+def is_tar(path: Path) -> bool:
+    header = first_bytes(path, tarfile.BLOCKSIZE) if path.is_file() else b""
+    return header[257:263] == b"ustar\0" or header[257:265] == b"ustar  \0"
+
+
+def unpacked(archive: Path) -> Path:
+    """A folder of plain files and no links. It is made once, and lasts as long as the process."""
+    status = archive.stat()
+    return _unpacked(archive, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@functools.cache
+def _unpacked(archive: Path, state: tuple[int, ...]) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="kernel-release-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    try:
+        _Unpacking(archive, folder).run()
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return folder
+
+
+class _Member(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        """tarfile takes a missing or damaged header for the end of the archive."""
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
+                raise
+            raise tarfile.ReadError(str(error)) from None
+
+
+class _Unpacking:
+    def __init__(self, archive: Path, folder: Path) -> None:
+        self._archive, self._folder = archive, folder
+        self._packed, self._expanded = archive.stat().st_size, 0
+        self._links: dict[Path, Path] = {}
+
+    def run(self) -> None:
+        try:
+            self._extract()
+            for link, target in self._links.items():
+                if target.is_file():  # a folder's files are there under their own names
+                    self._count(target.stat().st_size)
+                    link.hardlink_to(target)
+        except (tarfile.TarError, ValueError, RecursionError) as error:
+            raise InputError(f"is a truncated or damaged tar archive: {error}", file=self._archive) from None
+        except OSError as error:
+            cause = f"cannot be unpacked in {self._folder.parent}: {error.strerror}"
+            raise InputError(cause, file=self._archive) from None
+
+    def _extract(self) -> None:
+        with open_bytes(self._archive) as raw, tarfile.open(fileobj=raw, mode="r|", tarinfo=_Member) as tar:
+            for number, member in enumerate(tar, 1):
+                if number > MEMBER_LIMIT:
+                    raise InputError(
+                        f"has more than the limit of {MEMBER_LIMIT:,} members", file=self._archive
+                    )
+                try:
+                    self._add(tar, member)
+                except (FileExistsError, NotADirectoryError):
+                    raise self._fault(member, "takes the place of an earlier one") from None
+            # A codec's checksum comes last.
+            while padding := cast(IO[bytes], tar.fileobj).read(2**16):
+                if padding.strip(b"\0"):
+                    raise tarfile.ReadError("more data follows its end")
+
+    def _add(self, tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
+        if _escapes(member.name):
+            raise self._fault(member, "lies outside the archive's folder")
+        if member.name.count("/") >= DEPTH_LIMIT:
+            raise self._fault(member, f"is nested deeper than the limit of {DEPTH_LIMIT} folders")
+        path = self._folder / member.name
+        (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+        if member.isfile():
+            self._count(member.size)
+            with path.open("xb") as output:
+                shutil.copyfileobj(cast(IO[bytes], tar.extractfile(member)), output)
+        elif member.issym() or member.islnk():
+            base = posixpath.dirname(member.name) if member.issym() else ""
+            target = posixpath.normpath(posixpath.join(base, member.linkname))
+            if _escapes(target):
+                raise self._fault(member, f"is a link to {describe(member.linkname)}, outside the archive")
+            self._links[path] = self._links.get(self._folder / target, self._folder / target)
+        elif not member.isdir():
+            raise self._fault(member, "is a device or a pipe")
+
+    def _count(self, size: int) -> None:
+        """Sparse files and links expand without any codec."""
+        self._expanded += size
+        check_expansion(self._expanded, self._packed, self._archive)
+
+    def _fault(self, member: tarfile.TarInfo, cause: str) -> InputError:
+        return InputError(f"its member {describe(member.name)} {cause}", file=self._archive)
+
+
+def _escapes(name: str) -> bool:
+    """Whether a name leads out of its folder on this system, where `\\` and `C:` may have a meaning."""
+    return bool(Path(name).anchor) or ".." in Path(name).parts

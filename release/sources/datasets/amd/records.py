@@ -1,0 +1,131 @@
+"""AMD's v0.2 record: a PyTorch task with HIP or Triton kernels, or a question about a ROCm library."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from release.model.entry import DEFAULT_SPLIT, Entry, Grounding, Kind
+from release.model.markdown import code_block
+from release.sources import values
+from release.sources.datasets.amd.kernels import KERNEL_TYPES, Item, Record, build_kernels, read_items
+from release.sources.datasets.amd.tree import AMD_TREE
+from release.sources.datasets.amd.variants import VariantMerge
+from release.sources.datasets.base import Format
+from release.sources.datasets.conversation import read_messages
+from release.sources.row import Row
+from release.validation.contract import Convention, digest
+
+_CLAIMS = {"pass": True, "mismatch": False, "error": False, "crash": False}
+
+QA_TYPES = ("kernel_impl", "qa_explanation")
+GROUNDING_FIELDS = tuple(
+    f"meta.extra.{name}" for name in ("library", "revision", "file", "first_line", "last_line")
+)
+
+
+def _build(row: Row) -> Iterable[Entry]:
+    given = read_items(row, "question_code") + read_items(row, "benchmark_code")
+    prompt = values.paragraphs(
+        row.take("question_instruction", values.text), row.take("question_context", values.text)
+    )
+    operators = row.take("meta.operation", values.labels) or ()
+    source_id = row.take("id", values.label)
+    messages, reasoning = read_messages(row, "messages"), row.take("reasoning", values.text)
+    record = Record(
+        row=row,
+        name=row.take("name", values.label)
+        or "_".join(filter(None, (*operators, source_id or digest(prompt, [i.content for i in given])[:8]))),
+        task_type=row.take("meta.task_type", _known_task_type),
+        prompt=prompt,
+        given=given,
+        answers=read_items(row, "answer_code"),
+        messages=messages,
+        reasoning=reasoning,
+        entry=functools.partial(
+            Entry,
+            split=row.take("meta.extra.split", values.split) or DEFAULT_SPLIT,
+            level=row.take("meta.difficulty_level", values.level),
+            operators=operators,
+            reasoning=reasoning,
+            messages=messages,
+            claimed_speedup=row.take("meta.extra.speedup", values.speedup),
+            claimed_correct=_claim(row),
+            license=row.take("meta.extra.license", values.keyword),
+            source_id=source_id,
+        ),
+    )
+    return [build_qa(record)] if _is_qa(record) else build_kernels(record)
+
+
+def _known_task_type(value: Any) -> str | None:
+    name = values.keyword(value)
+    return name if name in QA_TYPES or name in KERNEL_TYPES else None
+
+
+def _is_qa(record: Record) -> bool:
+    if record.task_type:
+        return record.task_type in QA_TYPES
+    if any(
+        item.version in ("module", "functional") or item.convention is Convention.MODEL
+        for item in record.given
+    ):
+        return False
+    return record.row.has("answer_text") or not any(item.has_entry_point for item in record.answers)
+
+
+def _claim(row: Row) -> bool | None:
+    """How a kernel failed says more than `false`, so that word also stays in `extra`."""
+    status = row.take("meta.extra.verified_status", values.keyword, keep=True)
+    if status == "pass":
+        row.take("meta.extra.verified_status", values.keyword)
+    return _CLAIMS.get(status or "")
+
+
+AMD = Format(
+    name="amd",
+    required=("question_code|benchmark_code|question_instruction", "answer_code|answer_text|messages"),
+    optional=(
+        *("id", "name", "entry_point", "question_context", "reasoning", "task_elsewhere"),
+        *("meta.task_type", "meta.difficulty_level", "meta.operation"),
+        *("meta.extra.split", "meta.extra.verified_status", "meta.extra.speedup", "meta.extra.license"),
+        *GROUNDING_FIELDS,
+    ),
+    build=_build,
+    tree=AMD_TREE,
+    pairing=VariantMerge,
+)
+
+
+def build_qa(record: Record) -> Entry:
+    row = record.row
+    if record.prompt is None:
+        raise row.fault("question_instruction", "is missing or empty, and there is no PyTorch task either")
+    prose = row.take("answer_text", values.text)
+    if (answer := values.paragraphs(prose, *map(_fenced, record.answers))) is None:
+        raise row.fault("answer_text", "is missing or empty, and so is answer_code")
+    for item in record.given:
+        item.row.put_back()
+    return record.entry(
+        name=record.name,
+        kind=Kind.QA,
+        question=record.prompt,
+        answer=answer,
+        qa_kind=record.task_type or ("qa_explanation" if prose else "kernel_impl"),
+        grounding=_grounding(row),
+    )
+
+
+def _fenced(item: Item) -> str | None:
+    return item.content and code_block(item.content, re.sub(r"[^\w+#-]", "", item.language or ""))
+
+
+def _grounding(row: Row) -> Grounding | None:
+    if (library := row.take("meta.extra.library", values.label)) is None:
+        return None
+    first = row.take("meta.extra.first_line", values.line_number)
+    last = row.take("meta.extra.last_line", values.line_number)
+    if first and last and last < first:
+        raise row.fault("meta.extra.last_line", f"{last} comes before the first line, {first}")
+    revision = row.take("meta.extra.revision", values.label)
+    return Grounding(library, revision, row.take("meta.extra.file", values.label), first, last)

@@ -1,0 +1,47 @@
+"""What was stored once must open for good. Never write this archive again; add one for each new format."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import release
+from tests.release.making import NO_DEVICE, build
+
+KEPT = (
+    "SELECT id, task_id, kernel_id, split, status, speedup, withheld, duplicate_of FROM entries ORDER BY id"
+)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """v1/ is a recipe with every table, evidence and a lock. out/ is its release, marked as published."""
+    with tarfile.open(Path(__file__).with_name("stored_format_1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def test_the_release_is_whole(stored):
+    assert release.verify(stored / "out") == []
+    assert release.show(stored / "out", "log_softmax").evidence[0].timing.speedup > 0
+
+
+def test_the_recipe_evidence_and_lock_give_the_same_rows(stored):
+    recipe = stored / "v1/release.toml"
+    recipe.write_text(recipe.read_text().replace("test = 0.5", "test = 0.9"))  # the lock must prevail
+    rebuilt = build(stored / "v1", stored / "again")
+    assert list(release.query(rebuilt, KEPT)) == list(release.query(stored / "out", KEPT))
+
+
+def test_the_release_is_still_a_source(stored):
+    release.init(stored / "v2", [stored / "out"])
+    ids = "SELECT id FROM entries ORDER BY id"
+    rebuilt = build(stored / "v2", stored / "again")
+    assert list(release.query(rebuilt, ids)) == list(release.query(stored / "out", ids))
+
+
+def test_the_record_of_its_publication_still_guards_it(stored):
+    recipe = stored / "v1/release.toml"
+    recipe.write_text(recipe.read_text().replace('"Stored"', '"Edited"'))
+    with pytest.raises(release.CheckFailed, match="was published to lab/stored"):
+        release.build(stored / "v1", stored / "out", settings=NO_DEVICE)
