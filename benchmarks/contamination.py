@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from release.building.curation.contamination import BenchmarkIndex
-from release.building.curation.fingerprints import quoted_prints, task_print
+from release.building.curation.fingerprints import quoted_fingerprints, task_fingerprint
 from release.model.entry import Entry
 from release.model.identity import identify
 from release.model.recipe import Benchmark
@@ -63,7 +63,7 @@ def tasks_in(source: Path) -> list[Entry]:
 
 
 def flagged(index: BenchmarkIndex, tasks: Iterable[Entry]) -> list[str]:
-    findings = ((task, index.finding(task_print(task), *quoted_prints(task))) for task in tasks)
+    findings = ((task, index.finding(task_fingerprint(task), *quoted_fingerprints(task))) for task in tasks)
     return [f"{task.name}: {found.message}" for task, found in findings if found]
 
 
@@ -73,7 +73,7 @@ def _report(what: str, found: Sequence[str], total: int, listed: bool) -> None:
 
 
 def _leave_one_out(rules: Benchmark, tasks: list[Entry], listed: bool) -> None:
-    prints = [task_print(task) for task in tasks]
+    prints = [task_fingerprint(task) for task in tasks]
     operators = [set(infer_operators(task.reference_code or "")) for task in tasks]
     alike, other_operators = [], []
     for at, task in enumerate(tasks):

@@ -29,7 +29,7 @@ def _build(corpus: Path, out: Path) -> str:
 
 
 def _scan(corpus: Path) -> float:
-    """Screens each entry a second time, with the clock around only that."""
+    """Screens each entry, with the clock around only that."""
     recipe, seconds = load_recipe(corpus), 0.0
     for subset in recipe.subsets:
         for entry in read_subset(recipe, subset):

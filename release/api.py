@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from release.building.corpus import Corpus
-from release.building.curation.lock import left_behind
+from release.building.curation.lock import unmerged_lock
 from release.building.filters import Filter
 from release.building.pipeline import Pipeline
 from release.building.summary import Summary
@@ -57,7 +57,7 @@ def build(
             EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
             closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
         ):
-            if earlier := left_behind(recipe, Path(out)):
+            if earlier := unmerged_lock(recipe, Path(out)):
                 progress.note(
                     f"Tasks may change their split. To keep them in place, copy {earlier} to {folder}."
                 )

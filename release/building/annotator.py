@@ -23,7 +23,7 @@ copyreg.pickle(EvidenceStore, lambda store: (EvidenceStore, (store.folder,)))  #
 
 @dataclass(frozen=True, slots=True)
 class RunOutcome:
-    """What a run added to the store, and what it could not."""
+    """What a run of the judge added to the evidence, and what it could not."""
 
     judged: int = 0
     seconds: float = 0.0
@@ -33,18 +33,18 @@ class RunOutcome:
 
 @dataclass(frozen=True, slots=True)
 class Annotator:
-    """Holds all that a worker process needs for this."""
+    """Adds curation and verdicts to spooled entries. It is pickled whole for worker processes."""
 
     store: EvidenceStore
     policy: Policy
     overrules: Overrules
-    gathered: RunOutcome
+    outcome: RunOutcome
     curation: Curation
     wanted: Set[str] | None = None  # ids
     shard: Shard | None = None
 
     def rows(self, spool: Spool) -> Iterator[Row]:
-        """An entry that will be withheld has no job."""
+        """The chosen entries, curated, each with its job. One that will be withheld has no job."""
         for entry, job in spool:
             if self.wanted is not None and entry.id not in self.wanted:
                 continue
@@ -60,7 +60,7 @@ class Annotator:
             yield self._final(entry, evidence), _named(evidence.verdicts, entry.name) if evidence else ()
 
     def statuses(self, spool: Spool, _: Progress) -> dict[str, Status]:
-        """By id, of the entries that are not withheld."""
+        """The status of each entry that is not withheld, by id."""
         return {entry.id: entry.status for entry, _ in self.judged(spool) if not entry.withheld}
 
     def tally(self, spool: Spool, _: Progress) -> Tally:
@@ -86,12 +86,12 @@ class Annotator:
 
     def _evidence(self, key: str) -> Evidence:
         verdicts = per_device(self.store.verdicts(key))
-        if not verdicts and key in self.gathered.faults:
-            verdicts = [self.gathered.faults[key]]
-        why = self.gathered.not_run
+        if not verdicts and key in self.outcome.faults:
+            verdicts = [self.outcome.faults[key]]
+        why = self.outcome.not_run
         return Evidence(key, verdicts, f"No evidence yet: {why}" if why else "No evidence yet.")
 
 
 def _named(verdicts: Sequence[Verdict], name: str) -> list[Verdict]:
-    """A verdict has the name of the row that was run, which may since have been redacted or withheld."""
+    """Gives verdicts the entry's name, since the row that was run may have been redacted or withheld."""
     return [verdict if verdict.name == name else replace(verdict, name=name) for verdict in verdicts]

@@ -89,7 +89,7 @@ def _holders(items: pa.Array, pattern: str) -> list[int]:
 
 
 def _pattern(name: str) -> str:
-    """For RE2. Matching the escaped forms is much quicker than unescaping a gigabyte of text."""
+    """An RE2 pattern for the name and its escaped forms, which is quicker than unescaping the text."""
     forms = {unicodedata.normalize(form, each) for form in ("NFC", "NFD") for each in (name, name.casefold())}
     return "|".join(
         _GAP.join("".join(map(_character, word)) for word in form.split()) for form in sorted(forms)

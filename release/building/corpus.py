@@ -31,7 +31,7 @@ _BATCHES_IN_A_PIECE = 128
 
 @dataclass(frozen=True, slots=True)
 class Spool:
-    """Its file has no name, so nothing is left however a process ends. Workers inherit the descriptor."""
+    """Entries and their jobs in a nameless file, which no crash leaves behind. Workers inherit it."""
 
     descriptor: int
     batches: tuple[tuple[int, int], ...]  # the offset and size of each
@@ -113,13 +113,13 @@ class Corpus:
         return self.recipe.version if self.recipe else ""
 
     def size(self, part: Subset | Path) -> int:
-        """Of a subset's local files, to plan by."""
+        """The bytes in a subset's local files, by which work is shared among processes."""
         if isinstance(part, Path) or not self.recipe:
             return 0
         return sum(_size(self.recipe.folder / source) for source in part.sources)
 
     def read(self, order: tuple[Subset | Path, int], progress: Progress) -> Spooled:
-        """Takes a part, and the descriptor of an empty file for its spool."""
+        """Reads one part into a spool. Takes the part, and the descriptor of an empty file."""
         part, descriptor = order
         subset = None if isinstance(part, Path) else part
         name = subset.name if subset else "source"

@@ -24,7 +24,7 @@ _COUNTS = {
 
 
 def enforce_gates(recipe: Recipe, built: Release, output: Iterable[tuple[Path, str]]) -> None:
-    """`output` is every file that the release's folder would hold, each with its path there."""
+    """Raises CheckFailed if a gate fails. `output` is each file to be published, with its path there."""
     with Database(built.parquet_files()) as database:
         _require_redacted_fields(recipe, database)
         failures = [
@@ -39,7 +39,7 @@ def enforce_gates(recipe: Recipe, built: Release, output: Iterable[tuple[Path, s
 
 
 def _require_redacted_fields(recipe: Recipe, database: Database) -> None:
-    """A misspelt name would publish what it should hide. Any subset may be the one with the field."""
+    """Refuses a `redact` name that no row of any subset has, since a misspelt one would hide nothing."""
     sql = "SELECT 1 FROM (SELECT unnest(findings) AS found FROM entries) WHERE found.message = ? LIMIT 1"
     for name in recipe.screening.redact:
         if not list(database.query(sql, field_redacted(name).message).rows):

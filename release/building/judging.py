@@ -51,7 +51,7 @@ class Evidence:
 
 
 def per_device(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    """The verdict that speaks for each device or target."""
+    """The strongest verdict from each device or target."""
     groups: dict[tuple[str, str], list[Verdict]] = {}
     for verdict in verdicts:
         groups.setdefault((verdict.environment.platform, verdict.environment.device), []).append(verdict)
@@ -61,7 +61,7 @@ def per_device(verdicts: Iterable[Verdict]) -> list[Verdict]:
 def judge(
     entry: Entry, evidence: Evidence | None, policy: Policy, overrules: Sequence[Overrule] = ()
 ) -> Entry:
-    """`evidence` is None for an entry that has no job."""
+    """Sets an entry's status, findings and figures. `evidence` is None for an entry that has no job."""
     dismissed = {code: Severity.WARNING for overrule in overrules for code in overrule.dismiss}
     # A faulty task is no fault of a kernel, but it is the fault of an entry that is nothing else.
     severities = {**(_FILTER_FAULTS if _is_filtered(entry) else {}), **policy.severities, **dismissed}
@@ -201,7 +201,7 @@ class Overrules:
         return [self._all[index] for index in self.indexes(entry)]
 
     def require_all_met(self, met: Set[int]) -> None:
-        """A stale overrule would let through the very entry that it was written to stop."""
+        """Refuses an overrule that matched no entry, which would let through what it was written to stop."""
         if unmet := set(range(len(self._all))) - met:
             index = min(unmet)
             overrule = self._all[index]

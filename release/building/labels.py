@@ -72,7 +72,7 @@ class Labeller:
 
 
 def _of_question(entry: Entry) -> Operators:
-    """In a question about a library only its routines count, as `mean` or `max` is likelier a plain word."""
+    """A question's operators. For a library only its routines count, as `mean` may be a plain word."""
     if not entry.grounding:
         return _first_named(entry.name, entry.question) or kernel_operators(entry.answer or "")
     texts = entry.name, entry.grounding.file or "", (entry.question or "")[:_OPENING]
@@ -84,7 +84,7 @@ def _first_named(*texts: str | None) -> Operators:
 
 
 def _infer_level(entry: Entry, operators: int) -> str | None:
-    """None for an entry that holds neither a task, a kernel nor an answer."""
+    """L1, L2 or L3 from the entry's structure; None if it has no task, kernel or answer."""
     if entry.kind is Kind.QA:
         return _question_level(entry, operators)
     if entry.files:
@@ -101,7 +101,7 @@ def _infer_level(entry: Entry, operators: int) -> str | None:
 
 
 def _pytorch_reference(entry: Entry) -> str | None:
-    """TritonBench's references are themselves Triton kernels."""
+    """The reference, unless it is itself a Triton kernel, as TritonBench's are."""
     reference = entry.reference_code
     return reference if reference and "@triton.jit" not in reference else None
 

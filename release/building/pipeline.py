@@ -17,7 +17,7 @@ from release.building.curation.curator import Curation, Curator
 from release.building.curation.lock import SplitLock
 from release.building.filters import Filter
 from release.building.summary import Summary, Tally, commonest_first, counts_of
-from release.building.workers import spread
+from release.building.workers import parallel_map
 from release.model.entry import Entry
 from release.model.errors import InputError
 from release.model.progress import Progress
@@ -33,7 +33,7 @@ _MOST_JUDGING_WORKERS = 2  # with an index of the evidence and Arrow's buffers, 
 class Pipeline:
     def __init__(self, corpus: Corpus, store: EvidenceStore, progress: Progress) -> None:
         self.corpus, self.store, self.progress = corpus, store, progress
-        self.gathered = RunOutcome()
+        self.outcome = RunOutcome()
         self._curator = Curator(corpus.recipe)
         self._wanted: set[str] | None = None
         self._shard: Shard | None = None
@@ -42,7 +42,7 @@ class Pipeline:
         self.close = weakref.finalize(self, self._files.close)  # `check` hands out a stream that outlives it
 
     def restrict(self, only: Filter | None) -> None:
-        """Chooses now, because a run changes the statuses and findings that a filter looks at."""
+        """Keeps only the entries that match now, before a run changes their statuses and findings."""
         if only:
             self._wanted = {entry.id for entry in self.entries() if only(entry)}
             if not self._wanted:
@@ -53,7 +53,7 @@ class Pipeline:
         if settings.device is Device.NONE and not settings.targets:
             if rerun:
                 raise InputError("--rerun runs kernels, which --device none forbids")
-            self.gathered = RunOutcome(not_run="--device none runs no kernel")
+            self.outcome = RunOutcome(not_run="--device none runs no kernel")
             return
         from release.validation.runner import run
 
@@ -63,28 +63,28 @@ class Pipeline:
             self.progress.note("--rerun matches no kernel that can be run.")
         is_chosen = (lambda job: job.key in chosen) if chosen else None
         report = run(self.jobs(), self.store, settings, rerun=is_chosen, progress=self.progress)
-        self.gathered = RunOutcome(report.judged, report.seconds, report.faults, report.not_run)
+        self.outcome = RunOutcome(report.judged, report.seconds, report.faults, report.not_run)
 
     def jobs(self) -> Iterator[Job]:
-        """Every job once. The recipe's errors show before the first, and so before a long run."""
-        finisher, seen = self._finisher(self._curation), set()
+        """Yields each job once. The recipe's errors show before the first, and so before a long run."""
+        annotator, seen = self._annotator(self._curation), set()
         for part in self._parts:
-            for _, job in finisher.rows(part.spool):
+            for _, job in annotator.rows(part.spool):
                 if job and job.key not in seen:
                     seen.add(job.key)
                     yield job
 
     def entries(self) -> Iterator[Entry]:
-        finisher = self._finisher(self._with_duplicates())
+        annotator = self._annotator(self._with_duplicates())
         for part in self._parts:
-            yield from (entry for entry, _ in finisher.judged(part.spool))
+            yield from (entry for entry, _ in annotator.judged(part.spool))
 
     def each_subset(self, consume: Callable[[Subset, Judged], R]) -> list[R]:
         """Feeds each subset's final entries to `consume`, which may be sent to another process."""
         subsets = [part for part in self.corpus.parts if isinstance(part, Subset)]
         spools = [part.spool for part in self._parts]
-        feed = functools.partial(self._finisher(self._with_duplicates()).feed, consume)
-        fed = self._spread(feed, list(zip(subsets, spools, strict=True)), spools)
+        feed = functools.partial(self._annotator(self._with_duplicates()).feed, consume)
+        fed = self._map(feed, list(zip(subsets, spools, strict=True)), spools)
         self._tallies = {subset.name: [tally] for subset, (_, tally) in zip(subsets, fed, strict=True)}
         return [result for result, _ in fed]
 
@@ -93,15 +93,15 @@ class Pipeline:
         return self._curation.lock
 
     def count(self) -> None:
-        """Readies the summary without writing anything."""
+        """Counts the entries for `summary` without writing anything."""
         pieces = {part.name: part.spool.pieces() for part in self._parts}
         spools = [piece for each in pieces.values() for piece in each]
-        tallies = iter(self._spread(self._finisher(self._with_duplicates()).tally, spools, spools))
+        tallies = iter(self._map(self._annotator(self._with_duplicates()).tally, spools, spools))
         self._tallies = {name: [next(tallies) for _ in each] for name, each in pieces.items()}
 
     def summary(self) -> Summary:
-        """Of the entries that were last counted or fed."""
-        run, tallies = self.gathered, [tally for each in self._tallies.values() for tally in each]
+        """Sums up the entries that were last counted or written."""
+        run, tallies = self.outcome, [tally for each in self._tallies.values() for tally in each]
         return Summary(
             version=self.corpus.version,
             total=counts_of(*tallies),
@@ -119,7 +119,7 @@ class Pipeline:
         corpus = self.corpus
         files = [self._files.enter_context(tempfile.TemporaryFile()).fileno() for _ in corpus.parts]  # noqa: SIM115
         orders = list(zip(corpus.parts, files, strict=True))
-        parts = spread(corpus.read, orders, list(map(corpus.size, corpus.parts)), self.progress, files)
+        parts = parallel_map(corpus.read, orders, list(map(corpus.size, corpus.parts)), self.progress, files)
         corpus.overrules.require_all_met({index for part in parts for index in part.overrules_met})
         return parts
 
@@ -128,24 +128,24 @@ class Pipeline:
         return self._curator.of_tasks([part.fingerprints for part in self._parts])
 
     def _with_duplicates(self) -> Curation:
-        """Which copy is the original depends on the evidence, so this is decided anew after a run."""
+        """Adds the duplicates. The best copy is the original, so this is decided anew after a run."""
         return self._curator.with_duplicates(
             self._curation, [part.fingerprints for part in self._parts], self._statuses
         )
 
     def _statuses(self, rows: Sequence[dict[int, str]]) -> dict[str, Status]:
-        """Takes each part's ids by their row."""
+        """The statuses of some entries, by id. Takes each part's ids by their row."""
         ids = {id for each in rows for id in each.values()}
-        finisher = replace(self._finisher(self._curation), wanted=ids, shard=None)
+        annotator = replace(self._annotator(self._curation), wanted=ids, shard=None)
         around = (part.spool.around(each) for part, each in zip(self._parts, rows, strict=True))
         spools = [piece for spool in around for piece in spool.pieces()]
-        found = self._spread(finisher.statuses, spools, spools)
+        found = self._map(annotator.statuses, spools, spools)
         return {id: status for each in found for id, status in each.items()}
 
-    def _finisher(self, curation: Curation) -> Annotator:
+    def _annotator(self, curation: Curation) -> Annotator:
         policy, overrules = self.corpus.policy, self.corpus.overrules
-        return Annotator(self.store, policy, overrules, self.gathered, curation, self._wanted, self._shard)
+        return Annotator(self.store, policy, overrules, self.outcome, curation, self._wanted, self._shard)
 
-    def _spread(self, task: Callable[[T, Progress], R], items: list[T], spools: list[Spool]) -> list[R]:
+    def _map(self, task: Callable[[T, Progress], R], items: list[T], spools: list[Spool]) -> list[R]:
         sizes, descriptors = [spool.size for spool in spools], {spool.descriptor for spool in spools}
-        return spread(task, items, sizes, self.progress, descriptors, _MOST_JUDGING_WORKERS)
+        return parallel_map(task, items, sizes, self.progress, descriptors, _MOST_JUDGING_WORKERS)

@@ -62,7 +62,7 @@ def _scanned(entry: Entry, screening: Screening) -> tuple[dict[str, Any], dict[t
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """Goes by type and not by name, so that a new column cannot be forgotten."""
+    """Changes every text in a value. It goes by type, so that a new column cannot be forgotten."""
     if type(value) is str:
         return change(value)
     if type(value) is tuple:
@@ -82,14 +82,14 @@ def _leak_finding(leak: Leak, noun: str, columns: list[str], screening: Screenin
 
 
 def _without_quotes(finding: Finding, had_secret: bool) -> Finding:
-    """A reader quotes the start of a bad value, and the start of a secret no longer looks like one."""
+    """Scrubs a reader's message, which may quote the start of a secret: too little to be recognised."""
     is_risky = had_secret and finding.code == "malformed_row"
     message = scrubbed(_QUOTATION.sub(REDACTED, finding.message) if is_risky else finding.message)
     return dataclasses.replace(finding, message=message)
 
 
 def published_form(entry: Entry) -> Entry:
-    """The other findings go too, since a compiler's message quotes the code."""
+    """Reduces a withheld entry to its ids and reasons. Other findings go too, as they may quote code."""
     reasons = tuple(
         finding
         for finding in dict.fromkeys(entry.findings)  # a withheld entry that is read again may fail again

@@ -1,4 +1,4 @@
-"""Spreading a task over worker processes, where there is enough to do.
+"""Runs a task on many items in worker processes, where there is enough to do.
 
 A worker is a fresh interpreter. Unlike a fork it inherits no lock and no thread, and unlike
 multiprocessing's it does not run the caller's script again. It ends when its parent does.
@@ -28,7 +28,7 @@ _MOST_WORKERS = 4
 _HAS_WORKERS = hasattr(signal, "pthread_kill")  # Windows has neither this nor inherited descriptors
 
 
-def spread(
+def parallel_map(
     task: Callable[[T, Progress], R],
     items: Sequence[T],
     sizes: Sequence[int],
@@ -36,7 +36,7 @@ def spread(
     descriptors: Collection[int] = (),
     most_workers: int = _MOST_WORKERS,
 ) -> list[R]:
-    """Returns, or raises, what a loop over the items would. `sizes` are in bytes."""
+    """Runs `task` on each item, and returns or raises what a loop would. `sizes` are in bytes."""
     count = min(len(items), core_count(), most_workers)
     if count < 2 or sum(sizes) < SMALL_BYTES or not _HAS_WORKERS:
         return [task(item, progress) for item in items]

@@ -25,7 +25,7 @@ app = typer.Typer(
 
 
 class _Command(TyperCommand):
-    """The context and the formatter are click's, whose place differs between versions of typer."""
+    """A help page that cuts nothing off. Its click types are Any, as typer's versions place them apart."""
 
     def get_short_help_str(self, limit: int = 0) -> str:
         """The first paragraph, which a narrow terminal wraps."""

@@ -62,7 +62,7 @@ def one_line(text: str) -> str:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cuts nothing off to fit the terminal: an id or a figure in part is worse than a long line."""
+    """Prints aligned columns, and cuts nothing off: part of an id is worse than a long line."""
     from rich.cells import cell_len
 
     rows = list(rows)
@@ -84,7 +84,7 @@ def print_json(value: object) -> None:
 
 
 def jsonable(value: object) -> object:
-    """A query can give dates, decimals, blobs and NaN, none of which JSON has."""
+    """Converts records, and the dates, decimals, blobs and NaN that a query can give, to JSON values."""
     if isinstance(value, dict):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

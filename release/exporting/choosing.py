@@ -20,7 +20,7 @@ _STRENGTH = {status: -rank for rank, status in enumerate(Status)}
 
 @dataclass(frozen=True, slots=True)
 class Exported:
-    """Each entry of the release is counted once, in `used` or in `left_out`."""
+    """What an export wrote. Each entry of the release is counted once, in `used` or in `left_out`."""
 
     format: str
     path: str
@@ -35,7 +35,7 @@ class Ledger:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def take_back(self, status: Status, reason: str) -> None:
-        """For an entry that a format was given and had no use for."""
+        """Counts as left out an entry that a format was given and had no use for."""
         self.used[status] -= 1
         self.left_out[reason] += 1
 
@@ -119,7 +119,7 @@ class Chooser:
         return None
 
     def _would_leak(self, entry: Entry) -> bool:
-        """A source may put one task on both sides, and a rejected row no longer says where it stood."""
+        """Whether a held-out split has its task too. A rejected row no longer says which split it was in."""
         bridges = any(finding.code == "bridges_splits" for finding in entry.findings)
         return bridges or entry.task_id in self._held_out or entry.cluster_id in self._held_out
 
@@ -135,7 +135,7 @@ class Chooser:
 
 
 def problem_of(entry: Entry) -> str:
-    """Equal for entries that answer the same request, so that either could stand for the other."""
+    """A key that is equal for entries that answer the same request."""
     asked = entry.language, entry.convention, entry.functional_code, entry.baseline_code
     return digest(entry.task_id, *asked)
 

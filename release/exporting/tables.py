@@ -44,7 +44,7 @@ def write_parquet(file: BinaryIO, kind: type, records: Iterable[object]) -> int:
 
 
 def write_lines(file: BinaryIO, records: Iterable[object]) -> int:
-    """`datasets` takes a file's types from its start, so the first row to fill each field is moved there."""
+    """Writes JSON Lines. The first row to fill each field goes on top, where `datasets` infers types."""
     count, filled = 0, set[str]()
     with tempfile.TemporaryFile(dir=Path(file.name).parent) as later:
         for row in map(to_json, records):

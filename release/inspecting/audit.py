@@ -108,7 +108,7 @@ def _find_entry(version: Opened, wanted: str, subset: str | None) -> Entry:
 
 
 def _find_verdicts(version: Opened, job: str) -> tuple[Verdict, ...]:
-    """A release's evidence is sorted by job, so a few blocks of it are enough."""
+    """Finds a job's verdicts by bisecting the evidence, which is sorted by job."""
     with version.open(VERDICTS) as file:
         size = file.seek(0, io.SEEK_END)
         lines = io.BufferedReader(file, _BLOCK)  # type: ignore[type-var]

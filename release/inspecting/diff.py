@@ -25,7 +25,7 @@ _KEY_COLUMNS = "id, subset, name, task_id, kernel_id, source_id, source, source_
 
 
 class ChangeKind(StrEnum):
-    """In the order in which they are reported. One entry can differ in several ways."""
+    """The kinds of difference, in the order of reporting. One entry can differ in several ways."""
 
     ADDED = "added"
     REMOVED = "removed"
@@ -99,7 +99,7 @@ def open_both(old: Location, new: Location) -> Iterator[tuple[Version, Version]]
 
 
 def changes(old: Version, new: Version) -> Iterator[Change]:
-    """Works in the new version's database, so it can be called once on each."""
+    """Compares hashes of cells in temporary tables of `new`, so call it once for each opening."""
     database, shared = new.database, {*old.database.columns} & {*new.database.columns} - _NOT_COMPARED
     compared = [field.name for field in fields(Entry) if field.name in shared]
     database.query("SET threads = 2")  # each holds a row group, and more would only cost memory

@@ -45,7 +45,7 @@ def overview(old: Version, new: Version, limit: int) -> Iterator[Section]:
 
 
 def notes(old: Version, new: Version, limit: int) -> str:
-    """Notes get published, and an old name may hold what the new version was made to hide."""
+    """Release notes in Markdown. They are scrubbed, as an old name may hold what the new version hides."""
     versions = (markdown.inline(each.release.manifest.version) for each in (new, old))
     blocks = ["# Changes in {} since {}".format(*versions)]
     for section in overview(old, new, limit):

@@ -57,7 +57,7 @@ def listing(names: Iterable[object], longest: int = _LONGEST_LIST) -> str:
 
 
 def choose_from(choices: Iterable[object], wanted: str) -> str:
-    """The near miss if there is one, or else the choices."""
+    """Suggests the near miss if there is one, or else lists the choices."""
     spellings = {str(choice).lower(): choice for choice in choices}
     for match in difflib.get_close_matches(wanted.lower(), spellings, n=1):
         return f"did you mean {describe(spellings[match])}?"

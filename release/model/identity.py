@@ -14,7 +14,7 @@ def identify(entries: Iterable[Entry], release_version: str = "") -> Iterator[En
 
 
 def numbered(entries: Iterable[Entry], release_version: str = "") -> Iterator[tuple[Entry, int]]:
-    """Exact copies within a subset are numbered from 1, which gives the same ids in any order."""
+    """Gives each entry its ids. Exact copies are numbered from 1, so any order gives the same ids."""
     copies: dict[str, int] = {}
     for entry in entries:
         if entry.withheld:  # it comes from a release, and its hashes are all that is left of it
@@ -41,7 +41,7 @@ def statement_of(entry: Entry) -> str | None:
 
 
 def _task_id(entry: Entry) -> str:
-    """The reference and its files alone, so that one task is one id in every language and framing."""
+    """Hashes the reference and its files alone, so that a task has one id in every language and format."""
     return content_hash("task", statement_of(entry), *_parts(entry.task_files))
 
 
@@ -58,7 +58,7 @@ def _parts(files: tuple[SourceFile, ...]) -> list[str]:
 
 
 def _content_id(entry: Entry, task: str, kernel: str | None) -> str:
-    """What the row says; not where it stands, nor what a reader may add: the licence and what is inferred."""
+    """Hashes what the row says, but not its position, its licence or what was inferred."""
     at = entry.grounding
     return content_hash(
         "entry",

@@ -39,7 +39,7 @@ _KEY_LINES = rf"(?:{_BREAK}*+{_BASE64}{{40,}}+)++(?:(?:{_BREAK}++{_BASE64}++){{1
 
 
 class Leak(StrEnum):
-    """Each is also the code of its finding."""
+    """The kinds of leak. Each is also the code of its finding."""
 
     SECRET = "secret"
     PATH = "personal_path"
@@ -64,7 +64,7 @@ def _is_password(match: Match) -> bool:
 
 
 def _is_random(match: Match) -> bool:
-    """Names keep to one kind of character for a while. Keys do not."""
+    """Whether it switches between digits, capitals and small letters as keys do, and names do not."""
     kinds = [(each.isdigit(), each.isupper()) for each in match[1] if each.isalnum()]
     switches = sum(first != second for first, second in pairwise(kinds))
     return _is_filled_in(match) and (True, False) in kinds and switches >= len(kinds) / 4
@@ -120,7 +120,7 @@ PATTERNS = (
 
 @dataclass(frozen=True, slots=True, order=True)
 class Hit:
-    """Says where, and never what."""
+    """Where a leak lies in a text. It never holds the leak itself."""
 
     start: int
     end: int
@@ -129,7 +129,7 @@ class Hit:
 
 
 def scan(text: str) -> list[Hit]:
-    """In the order of the text."""
+    """Finds the secrets and personal paths in a text, in order."""
     try:
         anchors = _anchor_finder()(text)
     except UnicodeEncodeError:  # a lone surrogate
@@ -147,13 +147,13 @@ def hidden(text: str, hits: Iterable[Hit]) -> str:
 
 
 def scrubbed(text: str) -> str:
-    """For our own messages, which quote what a row or a tool said."""
+    """Hides every leak. It is for our own messages, which quote what a row or a tool said."""
     return hidden(text, scan(text))
 
 
 @functools.lru_cache(maxsize=256)  # most rows without a verdict have the same message
 def publishable(message: str) -> str:
-    """A verdict's message can quote its machine's paths, and lone surrogates, which Parquet cannot hold."""
+    """A verdict's message without its machine's paths, or lone surrogates, which Parquet cannot hold."""
     return scrubbed(storable(message))
 
 
@@ -173,7 +173,7 @@ def _patterns_at(anchor: str) -> list[Pattern]:
 
 @functools.cache
 def _anchor_finder() -> Callable[[str], list[str]]:
-    """One pass for all anchors. Only the leftmost kinds of match use SIMD, which is five times quicker."""
+    """Finds all anchors in one pass. Only the leftmost kinds of match use SIMD, five times quicker."""
     from ahocorasick_rs import AhoCorasick, MatchKind
 
     anchors = sorted({anchor for pattern in PATTERNS for anchor in pattern.anchors})

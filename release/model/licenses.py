@@ -40,7 +40,7 @@ _REWRITES = [
 
 @functools.lru_cache(maxsize=1024)
 def license_id(spelling: str) -> str:
-    """Several licences are sorted and joined by `and` or `or`. One that is not known keeps its words."""
+    """The Hub's id of a licence. Several are sorted and joined; an unknown one keeps its words."""
     text = " ".join(spelling.lower().split())
     if known := _known_id(text):
         return known
@@ -57,13 +57,13 @@ def license_id(spelling: str) -> str:
 
 
 def joint_id(spellings: Iterable[str]) -> str:
-    """Of a list of licences, each of which may apply."""
+    """One id for a list of licences, each of which may apply."""
     ids = sorted(set(map(license_id, spellings)))
     return " and ".join(f"({id})" if " or " in id and len(ids) > 1 else id for id in ids)
 
 
 def is_allowed(license: str | None, allowed: Collection[str]) -> bool:
-    """With `or`, one choice is enough. With brackets, every licence named must be allowed."""
+    """Whether an expression is allowed: with `or` one choice is enough; with brackets, all must be."""
     text = license or UNKNOWN
     choices = [re.sub("[()]", "", text).replace(" or ", " and ")] if "(" in text else text.split(" or ")
     return any(all(name in allowed for name in choice.split(" and ")) for choice in choices)

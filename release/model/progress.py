@@ -11,7 +11,7 @@ _REPORT_EVERY = 500  # entries
 
 
 class Progress:
-    """Silent. Override the events that you want; `judged` and `note` may come from other threads."""
+    """Receives an operation's events. Override those you want; `judged` and `note` may use any thread."""
 
     def reading(self, subset: str, entries: int, finished: bool) -> None:
         """This many entries of the subset have been read in the current pass."""
@@ -20,7 +20,7 @@ class Progress:
         """This many kernels will be judged."""
 
     def judged(self, verdict: Verdict) -> None:
-        """One of them has been."""
+        """One kernel has been judged."""
 
     def note(self, text: str) -> None:
         """Something that a person should know."""

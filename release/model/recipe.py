@@ -53,7 +53,7 @@ class Screening:
         return self.secrets if leak is Leak.SECRET else self.paths
 
     def hides(self, leak: Leak) -> bool:
-        """Also in a row that is withheld, whose hashes would otherwise confirm a guess at a password."""
+        """Whether to replace the leak: in a withheld row too, whose hashes could confirm a guess at it."""
         return self.action(leak) in (Action.REDACT, Action.REJECT)
 
 

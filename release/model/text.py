@@ -28,7 +28,7 @@ def cell(value: object) -> str:
 
 
 def storable(text: str) -> str:
-    """Lone surrogates as `\\udXXX`. Inside JSON text, that reads back as the same value."""
+    """Escapes lone surrogates as `\\udXXX`. Inside JSON text, that reads back as the same value."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 

@@ -25,7 +25,7 @@ _BUSY = (408, 429, 500, 502, 503, 504)
 
 
 class TransientError(Exception):
-    """Worth another attempt. The request may have taken effect all the same."""
+    """A failure that is worth another attempt. The request may have taken effect all the same."""
 
     def __init__(self, cause: str, pause: float = 0) -> None:
         super().__init__(cause)
@@ -75,7 +75,7 @@ def connected(timeout: float) -> Iterator[HfApi]:
 
 
 def with_retries(attempt: Callable[[], T], api: HfApi, repository: str, progress: Progress) -> T:
-    """`attempt` must begin by reading the repository, so that it never repeats a write that landed."""
+    """Retries transient failures. `attempt` must first read the repository, so as to repeat no write."""
 
     def without_token(text: str) -> str:
         return text.replace(api.token, "[token]") if isinstance(api.token, str) else text

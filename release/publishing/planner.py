@@ -19,8 +19,10 @@ from release.store.versions import version_order
 
 
 class Snapshot:
+    """What a repository holds at one commit, and which of it we wrote."""
+
     def __init__(self, remote: Remote, commit: str | None) -> None:
-        """Without a commit, it is that of a repository yet to be made."""
+        """Lists the files at a commit. Without one, the repository is yet to be made."""
         self.commit, self._remote = commit, remote
         self._files = remote.files(commit) if commit else {}
 
@@ -28,7 +30,7 @@ class Snapshot:
         return [path for path, file in wanted.items() if not self._holds(path, file)]
 
     def versions(self) -> list[str]:
-        """Those that are here in full, oldest first."""
+        """The versions that are here in full, oldest first."""
         return sorted(
             (dirname(path) for path in self._lists if basename(path) == MANIFEST), key=version_order
         )
@@ -37,7 +39,7 @@ class Snapshot:
         return [other for other in self.versions() if version_order(other) > version_order(version)]
 
     def changes(self, upload: Upload) -> tuple[FileChange, ...]:
-        """Newer versions go too, because tools take a tree's newest version for the one that is meant."""
+        """What to upload and delete. Newer versions go, as tools read a tree's newest version."""
         wanted = upload.files
         stale = self._written(upload.version, *self.newer_than(upload.version)) | self._strays(upload)
         stale |= {page for page in PAGES if page not in wanted and self._is_our_page(page)}
@@ -71,7 +73,7 @@ class Snapshot:
         return {path for path in self._files if path.endswith(".parquet") and dirname(path) in folders}
 
     def _is_our_page(self, path: str) -> bool:
-        """A card with no text counts: the Hub's form for a new dataset leaves one."""
+        """Whether we may replace this root file: it has our notice, or is the Hub's own empty card."""
         if path not in PAGES or path not in self._files:
             return False
         text = self._read(path).decode(errors="replace")
@@ -142,7 +144,7 @@ class Planner:
             raise InputError(cause, file=name)
 
     def _tagged_commit(self) -> str | None:
-        """The root files are not compared: a later kernel-release may word them differently."""
+        """The version's tagged commit, if its data is the same. Root files may be worded differently."""
         version = self.upload.version
         if self.upload.preview:
             raise self._no_preview(version)

@@ -95,7 +95,7 @@ def _repository_name(release: Release, given: str | None) -> str:
 
 
 def _carry_out(plan: Plan, planner: Planner) -> Plan:
-    """Returns the plan with the commit and the pull request that now hold the version."""
+    """Commits and tags. Returns the plan with the commit and pull request that now hold the version."""
     remote, upload = planner.remote, planner.upload
     if plan.creates_repository:
         remote.create(plan.public)

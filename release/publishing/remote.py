@@ -43,7 +43,7 @@ class Remote:
         return f"{self.api.endpoint}/datasets/{self.name}"
 
     def state(self) -> State | None:
-        """None if there is no such repository, or none that this token may see."""
+        """Its visibility, branches and tags; None if this token can see no such repository."""
         try:
             info = self.api.dataset_info(self.name)
         except RepositoryNotFoundError:
@@ -66,7 +66,7 @@ class Remote:
         return response.content
 
     def commits_titled(self, title: str, head: str) -> list[str]:
-        """Newest first. Merging a pull request adds its number to the title."""
+        """The commits with this title, newest first. Merging a pull request adds its number to the title."""
         with _if_offered():
             commits = self.api.list_repo_commits(self.name, repo_type=_KIND, revision=head)
             return [commit.commit_id for commit in commits if commit.title.partition(" (#")[0] == title]
@@ -96,7 +96,7 @@ class Remote:
         self.api.create_tag(self.name, tag=tag, revision=commit, repo_type=_KIND)
 
     def commit(self, plan: Plan, files: Mapping[str, LocalFile], title: str) -> tuple[str, int | None]:
-        """The new commit, and its pull request. Only bytes with the expected hashes are committed."""
+        """Commits only bytes with the expected hashes, and returns the commit and its pull request."""
         gone = [change.path for change in plan.changes if change.action is Action.DELETE]
         added = [
             _addition(change.path, files[change.path]) for change in plan.changes if change.path in files
@@ -141,5 +141,5 @@ def _if_offered() -> Iterator[None]:
 
 
 def _addition(path: str, file: LocalFile) -> CommitOperationAdd:
-    """Given a small file's path, the client would read it only as it commits, too late for a check."""
+    """Reads a small file now: the client would read it only as it commits, too late for a check."""
     return CommitOperationAdd(path, file.source.read_bytes() if file.bytes <= SMALL_BYTES else file.source)

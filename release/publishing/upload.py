@@ -24,7 +24,7 @@ _CHUNK = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class LocalFile:
-    """The Hub knows a large file by its SHA-256, and a small one by its id in git."""
+    """A file to upload. The Hub knows a large one by its SHA-256, and a small one by its id in git."""
 
     source: Path
     bytes: int
@@ -38,7 +38,7 @@ class LocalFile:
 
 @dataclass(frozen=True, slots=True)
 class Upload:
-    """Files by their path in the repository."""
+    """One version's files, by their path in the repository."""
 
     version: str
     preview: bool
@@ -51,7 +51,7 @@ class Upload:
 
 
 def prepare_upload(release: Release, scratch: Path, repository: str, preview: bool) -> Upload:
-    """The root files are rendered again, into `scratch`, so that their snippets name the repository."""
+    """Hashes the files. The root ones are rendered again, so that their snippets name the repository."""
     manifest = release.manifest
     write_documents(release, scratch, repository=repository, preview=preview)
     pages = {page.name: _hashed(page) for page in sorted(scratch.iterdir())}
@@ -89,7 +89,7 @@ def _changed(file: Path) -> CheckFailed:
 
 
 def check_card(text: str, paths: Collection[str]) -> None:
-    """`paths` are the files that go with it."""
+    """Checks a card and the `paths` that go with it, which the Hub itself does only at a commit."""
     try:
         header = yaml.safe_load(split_card(text)[0]) or {}
         faults = [*_license_faults(header, paths), *_config_faults(header, paths)]

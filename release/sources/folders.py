@@ -30,12 +30,12 @@ _COMPANION = re.compile(
 
 
 def is_companion(name: str) -> bool:
-    """Hidden files, papers, pictures and scripts, which lie beside data."""
+    """Whether it is a hidden file, document, picture or script, such as lie beside data."""
     return name.startswith(".") or _COMPANION.fullmatch(name) is not None
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
-    """part-2 comes before part-10, on any file system."""
+    """Sorts paths so that part-2 comes before part-10, on any file system."""
 
     def key(path: Path) -> list[tuple[list[str | int], str]]:
         pieces = ((re.split(r"([0-9]+)", part), part) for part in path.parts)
@@ -68,7 +68,7 @@ def matches(steps: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
 
 
 def glob(folder: Path, pattern: tuple[str, ...]) -> list[Path]:
-    """Each match once: what lies in a matching folder is read with that folder."""
+    """The data files and folders that match, each once: what lies in a matching folder is read with it."""
     try:
         found = set(folder.glob("/".join(pattern)))
     except ValueError as error:
@@ -78,7 +78,7 @@ def glob(folder: Path, pattern: tuple[str, ...]) -> list[Path]:
 
 
 def check_inside(path: Path, root: Path) -> None:
-    """What is read gets published, so a link in a downloaded folder must not reach the reader's own files."""
+    """Refuses a link out of a downloaded folder, which would publish the reader's own files."""
     target, root = Path(os.path.realpath(path)), root.resolve()
     # The Hub's cache keeps a snapshot's files as links to its blobs.
     blobs = [folder.parent / "blobs" for folder in root.parents if folder.name == "snapshots"]
@@ -87,7 +87,7 @@ def check_inside(path: Path, root: Path) -> None:
 
 
 def split_of(file: Path) -> str | None:
-    """The Hub's shards say their split in their name: test-00000-of-00002.parquet."""
+    """The split in the name of one of the Hub's shards, such as test-00000-of-00002.parquet."""
     match = re.match(r"([a-z]+)-\d{5}-of-\d{5}", file.name)
     return match[1] if match and match[1] in SPLIT_NAMES else None
 

@@ -28,14 +28,14 @@ _UNDECIDED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for
 
 
 def release_in(folder: Path) -> Release | None:
-    """A version's folder, or the newest version under a release's root."""
+    """Opens a version's folder, or the newest version under a root; None for any other folder."""
     manifest = folder / MANIFEST
     is_version = manifest.is_file() and f'"generator": "{GENERATOR}"'.encode() in manifest.read_bytes()
     return open_release(folder) if is_version or version_folders(folder) else None
 
 
 def chosen_subsets(release: Release, name: str, from_subset: str | None) -> Sequence[SubsetFiles]:
-    """For the recipe's subset `name`; all of them where there is no recipe."""
+    """The release's subsets that the recipe's subset `name` reads; all where there is no recipe."""
     subsets = release.manifest.subsets
     if not from_subset and (not name or len(subsets) == 1):
         return subsets
@@ -61,7 +61,7 @@ def read_entries(release: Release, subset: SubsetFiles) -> Iterator[Entry]:
 
 
 def copy_evidence(release: Release, folder: Path) -> None:
-    """Into a recipe's folder: two stores merge by copying files. The lock of the splits comes along."""
+    """Copies a release's evidence and splits.lock into a recipe's folder."""
     for file in release.manifest.files:
         if file.path == LOCK_FILE and not (folder / LOCK_FILE).exists():
             shutil.copyfile(_intact(release, file.path), folder / LOCK_FILE)
@@ -94,7 +94,7 @@ def _unjudged(entry: Entry) -> Entry:
 
 
 def _as_identified(entry: Entry, splits: list[str], copies: dict[str, int]) -> Entry:
-    """An id covers the split, level and name as they were read, and so tells what has been added since."""
+    """Restores the split, level and name as they were first read, by finding those that give its id."""
     levels = (None, entry.level) if entry.level_origin is Origin.INFERRED else (entry.level,)
     forms = [
         changed(entry, split=split, level=level, name_inferred=name_inferred)

@@ -29,7 +29,7 @@ def source_fault(source: Path, home: Path) -> str | None:
 
 
 def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
-    """`name` is what a release calls the source. One on the Hub goes by its address and commit."""
+    """Lists a source's parts. `name` is what a release calls it; one on the Hub goes by its address."""
     shown: str | Path = (local := home / source)
     if address := hub_address(source):
         address = pinned(address)
@@ -79,7 +79,7 @@ def _expand(part: Part, root: Path) -> Iterator[Part]:
 
 
 def downloaded(address: HubAddress) -> Path:
-    """The local path or glob for a pinned address. Once it is whole, the Hub is not asked again."""
+    """Downloads a pinned address once, and returns the local path or glob."""
     folder = cache_folder() / "hub" / address.repository / str(address.revision)
     is_whole = folder / ".cache" / digest(address.steps)
     if not is_whole.exists():

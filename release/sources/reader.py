@@ -41,7 +41,7 @@ class _Source:
 
 
 def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iterator[Entry]:
-    """With `strict`, a malformed row raises InputError instead of being set aside."""
+    """Streams a subset's entries. With `strict`, a malformed row raises instead of being set aside."""
     selection = Selection(subset.fields, subset.drop, recipe.screening.redact, recipe.withholds_by_field)
     field = f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
@@ -65,7 +65,7 @@ def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iter
 
 
 def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:
-    """With `strict`, a malformed row raises InputError instead of being set aside."""
+    """Streams a lone source's entries. With `strict`, a malformed row raises instead of being set aside."""
     yield from _read(parts_of(path, path.name or path.resolve().name), _Source(Selection({}, ())), strict)
 
 
@@ -161,7 +161,7 @@ def _rejected(entry: Entry, code: str, message: str, *others: Finding) -> Entry:
 
 
 def _own_license(unmapped: Fields) -> str | None:
-    """Were it overlooked, the row would pass for one under the recipe's licence."""
+    """The licence in a row's unmapped fields. Overlooked, it would pass for the recipe's."""
     for name in _LICENSE_FIELDS if unmapped else ():
         if stated := _field(unmapped, name):
             values = stated if isinstance(stated, list) else [stated]
@@ -171,7 +171,7 @@ def _own_license(unmapped: Fields) -> str | None:
 
 
 def _own_split(unmapped: Fields) -> str | None:
-    """Were it overlooked, a row that its source holds out would be trained on."""
+    """The held-out split in a row's unmapped fields. Overlooked, the row would be trained on."""
     if not unmapped:
         return None
     groups = (nested_fields(_field(unmapped, name)) for name in _LABEL_GROUPS)
@@ -181,7 +181,7 @@ def _own_split(unmapped: Fields) -> str | None:
 
 
 def _own_revision(row: Fields, source: Path) -> str | None:
-    """KernelBook's rows name a repository and its commit, and so do those made from a library's checkout."""
+    """The commit that a row names, as KernelBook's do and those made from a library's checkout."""
     commit = row.get("sha") if "repo_name" in row else None
     if commit is None and "revision" in row and source.is_dir():
         commit = row["revision"]

@@ -49,7 +49,7 @@ class MalformedRow(Exception):
 
 
 class Row:
-    """Names are a format's own. The recipe may remap them, and dots reach into nested fields."""
+    """One source row, read by a format's field names, which a recipe may remap. Dots reach inside."""
 
     def __init__(self, fields: Fields, remapped: Mapping[str, str], prefix: str = "") -> None:
         self._fields, self._remapped, self._prefix = fields, remapped, prefix
@@ -65,7 +65,7 @@ class Row:
         return name in self._remapped or self.has(name)
 
     def take(self, name: str, parse: Callable[[Any], T | None], *, keep: bool = False) -> T | None:
-        """A value that `parse` makes nothing of stays among the rest, as does one taken with `keep`."""
+        """Parses a field. It stays among the rest if `parse` makes nothing of it, or with `keep`."""
         if (found := self._locate(self._remapped.get(name, name))) is None:
             return None
         owner, key = found
@@ -144,7 +144,7 @@ def nested_fields(value: Any) -> Fields:
 
 
 def find_key(fields: Fields, name: str) -> str | None:
-    """`Ref Code` and `refCode` stand for `ref_code` where a row lacks that very key."""
+    """Finds a key, or else one that differs in case and separators: `Ref Code` for `ref_code`."""
     return name if name in fields else _loose_key(tuple(fields), name)
 
 

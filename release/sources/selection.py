@@ -49,7 +49,7 @@ class Selection:
         return tuple(field_redacted(name) for name in self._redact if _edit(row, name, _blank))
 
     def apply_to_extra(self, extra: str | None) -> tuple[str | None, tuple[Finding, ...]]:
-        """Of a released entry's fields, only those in `extra` are still the source's."""
+        """Drops and redacts in a released entry's `extra`, which alone still holds the source's fields."""
         if not (self._drop or self._redact) or not (fields := nested_fields(extra)):
             return extra, ()
         self.apply(fields)
@@ -69,7 +69,7 @@ def field_redacted(name: str) -> Finding:
 
 
 def _blank(fields: Fields, key: str) -> None:
-    """A word in place of a number or a list would make the row malformed."""
+    """Redacts a text, and nulls any other value, where a word would make the row malformed."""
     fields[key] = REDACTED if fields[key] and isinstance(fields[key], str) else None
 
 

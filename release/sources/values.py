@@ -36,7 +36,7 @@ def text(value: Any) -> str | None:
 
 
 def code(value: Any) -> str | None:
-    """Exports turn a missing kernel into the text `None`."""
+    """Text, but not the word `None` that exports make of a missing kernel."""
     source = text(value)
     return None if source is None or (len(source) < 16 and source.strip().lower() in _NO_VALUE) else source
 
@@ -49,7 +49,7 @@ def label(value: Any) -> str | None:
 
 
 def task_number(value: Any) -> str | None:
-    """pandas writes 12 as `12.0` in a column that has a gap."""
+    """A label without the `.0` that pandas adds in a column that has a gap."""
     spelled = label(value)
     return spelled and re.sub(r"\A([0-9]+)\.0\Z", r"\1", spelled)
 
@@ -80,7 +80,7 @@ def number(value: Any) -> float | None:
 
 
 def speedup(value: Any) -> float | None:
-    """Sources write 0 or -1 where they measured nothing."""
+    """A ratio above 0. Sources write 0 or -1 where they measured nothing."""
     ratio = number(value)
     return ratio if ratio is not None and 0 < ratio < math.inf else None
 
@@ -105,7 +105,7 @@ def level(value: Any) -> str | None:
 
 
 def split(value: Any) -> str | None:
-    """A split's name goes into file names, and the Hub allows only word characters."""
+    """A split's name, which goes into file names. The Hub allows only word characters."""
     if (name := label(value)) is None:
         return None
     name = re.sub(r"[ -]+", "_", name.lower())

@@ -49,7 +49,7 @@ class Table:
 
 
 def named_audits() -> dict[str, Audit]:
-    """In the order of the numbers that start their files' names."""
+    """The audits by name, in the order of their files' numbers. A file's first line is its title."""
     audits = []
     for path in sorted(Path(__file__).with_name("audits").glob("*.sql")):
         heading, sql = path.read_text(encoding="utf-8").split("\n", 1)
@@ -73,7 +73,7 @@ def all_columns(stored: Sequence[str]) -> str:
 
 class Database:
     def __init__(self, parquet_files: Sequence[Path | str], filesystem: Any = None) -> None:
-        """Local paths, or addresses in an fsspec file system."""
+        """Opens local paths, or addresses in an fsspec file system."""
         import duckdb  # machines that only judge kernels need not have it
 
         if missing := [path for path in parquet_files if isinstance(path, Path) and not path.is_file()]:
@@ -103,7 +103,7 @@ class Database:
         self._connection.close()
 
     def query(self, sql: str, *parameters: object) -> Table:
-        """Take a query's rows before starting the next."""
+        """Runs a query. Take its rows before starting the next."""
         with _errors_for_users():
             if not self._connection.extract_statements(sql):
                 raise InputError("the query is empty")
@@ -135,7 +135,7 @@ def _errors_for_users() -> Iterator[None]:
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
-    """SQL allows two columns of one name; a JSON object would lose one."""
+    """Makes column names distinct. SQL allows two of one name, and a JSON object would lose one."""
     distinct: list[str] = []
     for name in names:
         while name in distinct:

@@ -12,8 +12,8 @@ from release.store.manifest import MANIFEST, Manifest
 from release.store.versions import manifest_in, version_order
 
 
-class _Ranges(HfFileSystem):
-    """Files at one commit."""
+class _RangeFileSystem(HfFileSystem):
+    """The Hub's files at one commit, read by ranges of bytes."""
 
     cachable = False
 
@@ -23,14 +23,14 @@ class _Ranges(HfFileSystem):
         return super()._open(path, *arguments, **options)
 
     def modified(self, path: str, **options: Any) -> datetime:
-        """DuckDB asks, to see whether its cache is stale; the true answer costs a request for each file."""
+        """A fixed time for DuckDB's cache, since the true one costs a request for each file."""
         return datetime.fromtimestamp(0, UTC)
 
 
 def open_on_hub(address: HubAddress) -> tuple[HfFileSystem, str, Manifest]:
     """The files, and the folder and manifest of the version named by the path or the tag, or the newest."""
     root = str(HubAddress(address.repository, pinned(address).revision, ()))
-    files = _Ranges(endpoint=os.environ.get("HF_ENDPOINT"))
+    files = _RangeFileSystem(endpoint=os.environ.get("HF_ENDPOINT"))
     for name in ["/".join(address.steps)] if address.steps else _folders(files, root, address.revision):
         try:
             text = files.read_bytes(f"{root}/{name}/{MANIFEST}")

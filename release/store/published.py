@@ -31,7 +31,7 @@ class Published:
 def record_publication(
     out: Path, release: Release, repository: str, commit: str, on_failure: Callable[[str], None]
 ) -> None:
-    """The caller holds the lock of `out`."""
+    """Writes the record of a publication. The caller holds the lock of `out`."""
     record = Published(RECORD_FORMAT, repository, commit, digest(release.manifest), release.manifest.files)
     file = record_file(out, release)
     try:
@@ -53,7 +53,7 @@ def refuse_change(out: Path, built: Release) -> None:
 
 
 def record_file(out: Path, release: Release) -> Path:
-    """Builds leave a dot file alone."""
+    """The record's path: a dot file, which builds leave alone."""
     return out / f".published-{release.manifest.version}.json"
 
 

@@ -64,7 +64,7 @@ def json_schema(hint: Any) -> dict[str, Any]:
 
 
 def load_schema(name: str) -> Schema:
-    """The recipe's is written by hand. The others are derived, so a new enum member is valid at once."""
+    """Loads the recipe's schema, or derives one of the others, so a new enum member is valid at once."""
     if name in DERIVED:
         return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": name, **DERIVED[name]()}
     schema: Schema = json.loads((_FOLDER / f"{name}.schema.json").read_bytes())

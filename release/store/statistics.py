@@ -43,7 +43,7 @@ class Questions:
 
 @dataclass(frozen=True, slots=True)
 class Statistics:
-    """Counts cover all splits, `rejected` included."""
+    """One subset's statistics. Counts cover all splits, `rejected` included."""
 
     subset: str
     release_version: str
@@ -81,7 +81,7 @@ _HISTOGRAMS = {
 
 
 def statistics_of(database: Database, version: str) -> dict[str, Statistics]:
-    """For each subset. Each query serves all of them."""
+    """Computes each subset's statistics, with queries that serve all subsets at once."""
     histograms = {name: _histogram(database, expression) for name, expression in _HISTOGRAMS.items()}
     statuses = _histogram(database, "status")
     levels, speedups, qa = (_audit(database, name) for name in ("levels", "speedups", "qa"))
@@ -114,7 +114,7 @@ def _histogram(database: Database, expression: str) -> dict[str, dict[str, int]]
 
 
 def _record(kind: type[T], row: dict[str, Any]) -> T:
-    """An audit can have more columns than the statistics."""
+    """Builds a record from an audit's row, which can have more columns."""
     return kind(**{name: row[name] for name in stored_fields(kind)})
 
 

@@ -20,7 +20,7 @@ from release.validation.contract import DecodeError, from_json
 
 
 class NewerFormat(InputError):
-    """Not damaged, but beyond this program."""
+    """A release that is not damaged, but too new for this program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Release:
 
 
 def open_release(path: Path) -> Release:
-    """`path` is a version's folder, or a release's root, which stands for its newest version."""
+    """Opens a version's folder, or the newest version under a release's root."""
     if is_on_hub(path):
         raise InputError(
             "only audit and show read from the Hub; download the repository, and give its folder"
@@ -49,13 +49,13 @@ def open_release(path: Path) -> Release:
 
 
 def version_folders(root: Path) -> list[Path]:
-    """Oldest first. A copy under another name, such as v0.2.bak, is not a version."""
+    """The versions under a root, oldest first. A copy under another name, such as v0.2.bak, is none."""
     found = [path for path in root.iterdir() if (_our_manifest(path) or {}).get("version") == path.name]
     return sorted(found, key=lambda path: version_order(path.name))
 
 
 def version_order(version: str) -> tuple[object, ...]:
-    """v0.9, v0.10-rc1, v0.10, v0.10.1."""
+    """A sort key that gives v0.9, v0.10-rc1, v0.10, v0.10.1."""
     match = re.fullmatch(r"[vV]?([0-9]+(?:\.[0-9]+)*)(.*)", version)
     numbers, suffix = (tuple(map(int, match[1].split("."))), match[2]) if match else ((), version)
     is_preview = bool(re.match(r"[-._]?(a|b|rc|alpha|beta|dev|pre|preview)(?![a-z])", suffix.lower()))
@@ -64,7 +64,7 @@ def version_order(version: str) -> tuple[object, ...]:
 
 
 def manifest_in(text: bytes, file: object) -> Manifest | None:
-    """None if the text is some other program's."""
+    """Decodes a manifest; None if the text is some other program's."""
     if not (record := _our_record(text, file)):
         return None
     if isinstance(version := record.get("format"), int) and version > RELEASE_FORMAT:
@@ -95,7 +95,7 @@ def _our_record(text: bytes, file: object) -> dict[str, Any] | None:
 
 
 def subsets_named(release: Release, names: Sequence[str]) -> list[SubsetFiles]:
-    """All of them where there are no names."""
+    """The subsets with these names, or all of them where there are no names."""
     subsets = release.manifest.subsets
     require_known("subset", names, [subset.name for subset in subsets])
     return [subset for subset in subsets if not names or subset.name in names]

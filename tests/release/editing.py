@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from release.building.pages.card import sealed_card, unsealed
+from release.building.pages.card import card_with_hashes, card_without_hashes
 from release.store.manifest import hash_files
 from release.validation.contract import to_json
 
@@ -38,10 +38,10 @@ def rehash(out, version="v0.2"):
     manifest = json.loads(file.read_text())
     manifest["files"] = [to_json(each) for each in hash_files(file.parent) if each.path != file.name]
     file.write_text(json.dumps(manifest, indent=2))
-    card, hashes = unsealed((out / "README.md").read_bytes())
+    card, hashes = card_without_hashes((out / "README.md").read_bytes())
     if hashes:
         files = {name: (out / name).read_bytes() for name in hashes} | {"README.md": card}
-        (out / "README.md").write_bytes(sealed_card(files))
+        (out / "README.md").write_bytes(card_with_hashes(files))
 
 
 def flip(file, position):

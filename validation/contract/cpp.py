@@ -11,6 +11,10 @@ LITERAL = (
 )
 _BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*+|{_BLOCK_COMMENT}|{LITERAL}")
+# The last choices take what is unterminated, so that time stays linear however broken the code is.
+_WITH_UNTERMINATED = re.compile(
+    rf"""{_COMMENT_OR_LITERAL.pattern}|R"[^\s()\\"]{{0,16}}\((?s:.*)|"[^\n]*|\\'"""
+)
 # For text whose offsets must hold, so that its continued lines cannot be joined first.
 _NOT_CODE = re.compile(
     rf"//(?:\\\n|[^\n])*|{_BLOCK_COMMENT}|(?P<directive>^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*)|{LITERAL}",
@@ -58,18 +62,18 @@ class Declaration:
 
 def without_comments(source: str, keep_literals: bool = True) -> str:
     """Joins continued lines and drops comments, as the preprocessor does first."""
-    return drop_comments(re.sub(r"\\[ \t]*\r?\n", "", source), keep_literals)
-
-
-def drop_comments(source: str, keep_literals: bool = True) -> str:
-    """Puts a space in the place of each comment, and leaves continued lines as they are."""
 
     def replace(match: re.Match[str]) -> str:
         if match[0].startswith("/"):
             return " "
         return match[0] if keep_literals else '""'
 
-    return _COMMENT_OR_LITERAL.sub(replace, source)
+    return _COMMENT_OR_LITERAL.sub(replace, re.sub(r"\\[ \t]*\r?\n", "", source))
+
+
+def drop_comments(source: str) -> str:
+    """Puts a space in the place of each comment, and changes nothing else, for comparing texts."""
+    return _WITH_UNTERMINATED.sub(lambda match: " " if match[0][0] == "/" else match[0], source)
 
 
 def blanked(source: str) -> str:

@@ -19,7 +19,7 @@ CHART_FILES = {f"{CHARTS_FOLDER}/{name}.svg" for name in _CHARTS}
 
 
 def charts_of(database: Database) -> dict[str, Chart]:
-    """By name, without those that have no data."""
+    """Draws each chart that has data, and returns them by name."""
     return {name: chart for name, draw in _CHARTS.items() if (chart := draw(database))}
 
 

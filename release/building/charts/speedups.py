@@ -6,7 +6,7 @@ Each device and baseline has a panel of its own, since only those speedups can b
 import math
 from dataclasses import dataclass
 
-from release.building.charts.svg import MARGIN, RIGHT, Canvas, Chart, Octaves, count_ticks, times
+from release.building.charts.svg import MARGIN, RIGHT, Canvas, Chart, LogScale, count_ticks, times
 from release.model.text import counted
 from release.store.database import Database
 from release.validation.contract import Status
@@ -63,7 +63,7 @@ def against(baseline: str, ported: bool | None) -> str:
 
 
 def series_of(database: Database, condition: str) -> list[Series]:
-    """The largest first."""
+    """The groups of one device and baseline among the rows that meet the condition, largest first."""
     sql = f"""
         SELECT device, baseline, coalesce(ported, false), count(*) FROM entries WHERE {condition}
         GROUP BY ALL ORDER BY 4 DESC, 1, 2, 3
@@ -81,7 +81,7 @@ def speedups_chart(database: Database) -> Chart | None:
     if not (series := series_of(database, MEASURED)):
         return None
     [extremes] = database.query(f"SELECT min(speedup), max(speedup) FROM entries WHERE {MEASURED}").rows
-    scale = Octaves.around(*extremes)
+    scale = LogScale.around(*extremes)
     canvas = Canvas("Measured speedups", "Verified kernels, with each device and baseline apart.")
     canvas.legend({"slower than the baseline": "orange", "as fast or faster": "blue", "median": "ink"})
     words = [_draw_histogram(canvas, database, each, scale) for each in series[:_MOST_HISTOGRAMS]]
@@ -91,8 +91,8 @@ def speedups_chart(database: Database) -> Chart | None:
     return canvas.finish(f"Histograms of measured speedups. {' '.join(words)}")
 
 
-def _draw_histogram(canvas: Canvas, database: Database, series: Series, scale: Octaves) -> str:
-    """Returns what it shows, in words."""
+def _draw_histogram(canvas: Canvas, database: Database, series: Series, scale: LogScale) -> str:
+    """Draws one group's speedups, and returns the figures in words."""
     per_octave = max(1, min(_MOST_BINS // scale.span, math.isqrt(series.rows) // 2 + 1))
     chosen = f"FROM entries WHERE {MEASURED} AND {IN_SERIES}"
     [(median,)] = database.query(f"SELECT median(speedup) {chosen}", *series.key).rows
@@ -126,7 +126,7 @@ def claims_chart(database: Database) -> Chart | None:
     if not (series := series_of(database, _BOTH)):
         return None
     [extremes] = database.query(_EXTREMES).rows
-    scale = Octaves.around(*extremes)
+    scale = LogScale.around(*extremes)
     canvas = Canvas("Claimed against measured", "A source may have used another device or baseline.")
     words = [_draw_statuses(canvas, database)]
     canvas.legend({"falls short of the claim": "orange", "reaches it": "blue"})
@@ -144,7 +144,7 @@ def claims_chart(database: Database) -> Chart | None:
 
 
 def _draw_statuses(canvas: Canvas, database: Database) -> str:
-    """The dots alone would flatter a source, since its wrong kernels are never timed."""
+    """Draws the statuses of all rows with a claim, since wrong kernels are never timed and get no dot."""
     found = dict(database.query(_STATUSES).rows)
     counts = {status: found[status] for status in _STATUS_COLOURS if status in found}
     total, x = sum(counts.values()), float(MARGIN)
@@ -167,9 +167,9 @@ def _height(width: float) -> float:
 
 
 def _draw_scatter(
-    canvas: Canvas, database: Database, series: Series, scale: Octaves, x: float, room: float
+    canvas: Canvas, database: Database, series: Series, scale: LogScale, x: float, room: float
 ) -> str:
-    """Returns what it shows, in words."""
+    """Draws one group's claimed against its measured speedups, and returns the figures in words."""
     per_octave = max(1, (_FINE if series.rows <= _MOST_DOTS else _COARSE) // scale.span)
     sql = f"""
         SELECT {scale.bin_sql("claimed_speedup", per_octave)}, {scale.bin_sql("speedup", per_octave)},

@@ -49,7 +49,7 @@ class Chart:
 
 
 class Canvas:
-    """Filled from the top down; `y` is where the next thing goes."""
+    """An SVG that is filled from the top down; `y` is where the next thing goes."""
 
     def __init__(self, title: str, *notes: str) -> None:
         self._title = title
@@ -126,7 +126,7 @@ class Canvas:
 
 
 def text_width(text: str, size: float = 12) -> float:
-    """An estimate, as the reader's fonts are not known."""
+    """Estimates the width in pixels, as the reader's fonts are not known."""
     return size * sum(map(_letter_width, _one_line(text)))
 
 
@@ -146,7 +146,7 @@ def _fitted(text: str, room: float, size: float) -> str:
 
 
 def _one_line(text: str) -> str:
-    """XML allows neither the controls nor the last two code points of the first plane."""
+    """Flattens text, and replaces what XML forbids: controls, U+FFFE and U+FFFF."""
     return " ".join(printable(text).split()).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
@@ -166,7 +166,7 @@ def times(ratio: float) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Octaves:
+class LogScale:
     """A logarithmic scale from 2**low to 2**high, which has 1 inside it."""
 
     low: int

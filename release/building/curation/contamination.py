@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from release.building.curation.fingerprints import TaskPrint, task_print
+from release.building.curation.fingerprints import TaskFingerprint, task_fingerprint
 from release.building.curation.tokens import SketchIndex
 from release.model.entry import Entry, Finding
 from release.model.errors import InputError
@@ -20,18 +20,18 @@ class BenchmarkIndex:
     def __init__(self, benchmark: Benchmark, entries: Iterable[Entry]) -> None:
         self._benchmark = benchmark
         self._index: SketchIndex[str] = SketchIndex(benchmark.threshold)
-        named: dict[bytes, tuple[str, TaskPrint]] = {}
+        named: dict[bytes, tuple[str, TaskFingerprint]] = {}
         for entry in entries:
             if statement_of(entry):
-                task = task_print(entry)
+                task = task_fingerprint(entry)
                 if task.digest not in named or entry.name < named[task.digest][0]:
                     named[task.digest] = entry.name, task
         self.is_empty = not named
         for _, (name, task) in sorted(named.items()):
             self._index.add(task.sketch, name)
 
-    def finding(self, *tasks: TaskPrint) -> Finding | None:
-        """About the closest match with any of a row's tasks."""
+    def finding(self, *tasks: TaskFingerprint) -> Finding | None:
+        """A finding about the benchmark's closest match with any of a row's tasks, if there is one."""
         if not (matches := [match for task in tasks for match in self._index.similar(task.sketch)]):
             return None
         similarity, name = max(matches, key=lambda match: match[0])

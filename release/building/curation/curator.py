@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from release.building.curation.contamination import read_benchmarks
-from release.building.curation.duplicates import Duplicate, best_first, contenders, find_duplicates
-from release.building.curation.fingerprints import Fingerprints, TaskPrint
+from release.building.curation.duplicates import Duplicate, best_first, find_duplicates, possible_copies
+from release.building.curation.fingerprints import Fingerprints, TaskFingerprint
 from release.building.curation.lock import SplitLock
-from release.building.curation.splits import Place, assign_splits, shared_kernels
+from release.building.curation.splits import Assignment, assign_splits, shared_kernels
 from release.model.entry import DEFAULT_SPLIT, Entry, Finding, changed
 from release.model.recipe import Recipe
 from release.validation.contract import Severity, Status
@@ -20,7 +20,7 @@ Statuses = Callable[[Sequence[dict[int, str]]], Mapping[str, Status]]
 @dataclass(frozen=True, slots=True)
 class Curation:
     contaminated: Mapping[str, tuple[Finding, ...]] = field(default_factory=dict)  # by id or task_id
-    places: Mapping[str, Place] = field(default_factory=dict)  # by task_id
+    places: Mapping[str, Assignment] = field(default_factory=dict)  # by task_id
     kernel_splits: Mapping[str, str] = field(default_factory=dict)  # by kernel_id, where tasks disagree
     lock: SplitLock | None = None
     duplicates: Mapping[str, Duplicate] = field(default_factory=dict)  # by id
@@ -45,7 +45,7 @@ class Curation:
 
 
 class Curator:
-    """Reads the benchmarks and the lock at once, so that their faults show before the sources are read."""
+    """Decides contamination, splits and duplicates. A faulty benchmark or lock fails before any reading."""
 
     def __init__(self, recipe: Recipe | None) -> None:
         self._recipe = recipe
@@ -53,7 +53,7 @@ class Curator:
         self._lock = SplitLock.read(recipe.folder) if recipe and recipe.splits else None
 
     def of_tasks(self, subsets: Sequence[Fingerprints]) -> Curation:
-        """What does not depend on evidence: contamination and splits."""
+        """Decides what does not depend on evidence: contamination and splits."""
         tasks = _tasks(subsets)
         suspects = chain(
             ((task_id, (task,)) for task_id, task in tasks.items()),
@@ -80,10 +80,10 @@ class Curator:
         if not self._recipe:
             return curation
         rules = self._recipe.duplicates
-        rows = contenders(subsets, rules)
+        rows = possible_copies(subsets, rules)
         ranked = best_first(rows, statuses([{row.row: row.id for row in each} for each in rows]))
         return replace(curation, duplicates=find_duplicates(ranked, _tasks(subsets), rules))
 
 
-def _tasks(subsets: Sequence[Fingerprints]) -> dict[str, TaskPrint]:
+def _tasks(subsets: Sequence[Fingerprints]) -> dict[str, TaskFingerprint]:
     return {task_id: task for subset in subsets for task_id, task in subset.tasks.items()}

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from release.building.curation.fingerprints import Fingerprints, RowPrint, TaskPrint
+from release.building.curation.fingerprints import Fingerprints, RowFingerprint, TaskFingerprint
 from release.building.curation.tokens import SketchIndex
 from release.model.entry import Finding, Likeness
 from release.model.recipe import Action, Duplicates
@@ -33,7 +33,7 @@ class Duplicate:
         return Finding("duplicate", Severity.ERROR if self.is_rejected else Severity.WARNING, message)
 
 
-def contenders(subsets: Sequence[Fingerprints], rules: Duplicates) -> list[list[RowPrint]]:
+def possible_copies(subsets: Sequence[Fingerprints], rules: Duplicates) -> list[list[RowFingerprint]]:
     """Each subset's rows that may be or have a copy."""
     if rules.near is not Action.IGNORE:
         return [subset.rows for subset in subsets]
@@ -43,8 +43,10 @@ def contenders(subsets: Sequence[Fingerprints], rules: Duplicates) -> list[list[
     ]
 
 
-def best_first(subsets: Sequence[Sequence[RowPrint]], statuses: Mapping[str, Status]) -> list[RowPrint]:
-    """In an order that does not depend on that of the sources. Rows without a status are left out."""
+def best_first(
+    subsets: Sequence[Sequence[RowFingerprint]], statuses: Mapping[str, Status]
+) -> list[RowFingerprint]:
+    """Sorts rows by status, whatever the order of the sources. Rows without a status are left out."""
     ranked = (
         ((_BEST_FIRST.index(statuses[row.id]), not row.has_reasoning, position, row.copy, row.id), row)
         for position, rows in enumerate(subsets)
@@ -55,12 +57,12 @@ def best_first(subsets: Sequence[Sequence[RowPrint]], statuses: Mapping[str, Sta
 
 
 def find_duplicates(
-    rows: Iterable[RowPrint], tasks: Mapping[str, TaskPrint], rules: Duplicates
+    rows: Iterable[RowFingerprint], tasks: Mapping[str, TaskFingerprint], rules: Duplicates
 ) -> dict[str, Duplicate]:
-    """By id. Each row is compared with the earlier ones that stay, so likeness is never passed along."""
+    """Duplicates by id. A row is compared only with earlier rows that stay, so likeness does not chain."""
     found: dict[str, Duplicate] = {}
     staying: dict[Key, str] = {}
-    originals = _Originals(tasks, rules.threshold)
+    originals = _NearOriginals(tasks, rules.threshold)
     for row in rows:
         keys = list(_keys(row, rules))
         match = next(((staying[key], key[0], 1.0) for key in keys if key in staying), None)
@@ -74,20 +76,22 @@ def find_duplicates(
     return found
 
 
-def _keys(row: RowPrint, rules: Duplicates) -> Iterator[Key]:
+def _keys(row: RowFingerprint, rules: Duplicates) -> Iterator[Key]:
     if rules.exact is not Action.IGNORE:
-        yield Likeness.EXACT, row.sort, row.exact
+        yield Likeness.EXACT, row.category, row.exact
     if rules.renamed is not Action.IGNORE:
-        yield Likeness.RENAMED, row.sort, row.renamed
+        yield Likeness.RENAMED, row.category, row.renamed
 
 
-class _Originals:
-    def __init__(self, tasks: Mapping[str, TaskPrint], threshold: float) -> None:
+class _NearOriginals:
+    def __init__(self, tasks: Mapping[str, TaskFingerprint], threshold: float) -> None:
         self._tasks, self._threshold = tasks, threshold
-        self._by_sort: dict[str, SketchIndex[RowPrint]] = defaultdict(lambda: SketchIndex(threshold))
+        self._by_category: dict[str, SketchIndex[RowFingerprint]] = defaultdict(
+            lambda: SketchIndex(threshold)
+        )
 
-    def match_or_add(self, row: RowPrint) -> tuple[str, Likeness, float] | None:
-        index, task = self._by_sort[row.sort], self._tasks[row.task_id].sketch
+    def match_or_add(self, row: RowFingerprint) -> tuple[str, Likeness, float] | None:
+        index, task = self._by_category[row.category], self._tasks[row.task_id].sketch
         for of_solutions, other in index.similar(row.solution or task):
             if (of_tasks := task.jaccard(self._tasks[other.task_id].sketch)) >= self._threshold:
                 return other.id, Likeness.NEAR, min(of_solutions, of_tasks)

@@ -18,12 +18,12 @@ from release.validation.contract import SourceFile, Status
 _MARK = "def forward("
 
 
-class TaskPrint(NamedTuple):
+class TaskFingerprint(NamedTuple):
     digest: bytes  # the same for tasks that differ only in names, sizes and scaffold
     sketch: Sketch
 
 
-class RowPrint(NamedTuple):
+class RowFingerprint(NamedTuple):
     row: int  # in its subset, from 0
     id: str
     task_id: str
@@ -31,7 +31,7 @@ class RowPrint(NamedTuple):
     split: str
     copy: int  # 1 unless the same row came earlier
     has_reasoning: bool
-    sort: str  # only entries of one sort are compared
+    category: str  # kind and language: only entries of one category are compared
     exact: str
     renamed: bytes
     solution: Sketch | None  # of the kernel or the answer
@@ -39,30 +39,32 @@ class RowPrint(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Fingerprints:
-    """Of one subset. Entries that their reader set aside have a task here, but no row."""
+    """One subset's fingerprints. Entries that their reader set aside have a task here, but no row."""
 
-    rows: list[RowPrint] = field(default_factory=list)
-    tasks: dict[str, TaskPrint] = field(default_factory=dict)
-    with_quoted_tasks: dict[str, tuple[TaskPrint, ...]] = field(default_factory=dict)  # by id; its own first
+    rows: list[RowFingerprint] = field(default_factory=list)
+    tasks: dict[str, TaskFingerprint] = field(default_factory=dict)
+    with_quoted_tasks: dict[str, tuple[TaskFingerprint, ...]] = field(
+        default_factory=dict
+    )  # by id; its own first
 
 
-def task_print(entry: Entry) -> TaskPrint:
+def task_fingerprint(entry: Entry) -> TaskFingerprint:
     statement = statement_of(entry) or ""
     is_code = statement in (entry.reference_code, entry.baseline_code, entry.kernel_code)
-    return _print_of(computation_tokens(statement) if is_code else prose_tokens(statement))
+    return _fingerprint(computation_tokens(statement) if is_code else prose_tokens(statement))
 
 
-def quoted_prints(entry: Entry) -> list[TaskPrint]:
-    return list(map(_module_print, _quoted_modules(entry)))
+def quoted_fingerprints(entry: Entry) -> list[TaskFingerprint]:
+    return list(map(_module_fingerprint, _quoted_modules(entry)))
 
 
 @functools.lru_cache(maxsize=64)  # a task's rows tend to follow each other
-def _module_print(code: str) -> TaskPrint:
-    return _print_of(computation_tokens(code))
+def _module_fingerprint(code: str) -> TaskFingerprint:
+    return _fingerprint(computation_tokens(code))
 
 
-def _print_of(tokens: Tokens) -> TaskPrint:
-    return TaskPrint(tokens.digest(), sketch_of(tokens.phrases()))
+def _fingerprint(tokens: Tokens) -> TaskFingerprint:
+    return TaskFingerprint(tokens.digest(), sketch_of(tokens.phrases()))
 
 
 class Fingerprinter:
@@ -86,19 +88,19 @@ class Fingerprinter:
         if not self._is_needed or entry.withheld:
             return
         if self._tasks and entry.task_id not in self.fingerprints.tasks:
-            self.fingerprints.tasks[entry.task_id] = task_print(entry)
-        if self._has_benchmarks and (quoted := quoted_prints(entry)):
+            self.fingerprints.tasks[entry.task_id] = task_fingerprint(entry)
+        if self._has_benchmarks and (quoted := quoted_fingerprints(entry)):
             self.fingerprints.with_quoted_tasks[entry.id] = (self.fingerprints.tasks[entry.task_id], *quoted)
         if entry.status is not Status.REJECTED:
-            self.fingerprints.rows.append(self._row_print(entry, row, copy))
+            self.fingerprints.rows.append(self._row_fingerprint(entry, row, copy))
 
-    def _row_print(self, entry: Entry, row: int, copy: int) -> RowPrint:
+    def _row_fingerprint(self, entry: Entry, row: int, copy: int) -> RowFingerprint:
         solution_id = content_hash(entry.answer) if entry.kind is Kind.QA else entry.kernel_id or ""
         # A kernel's task in words is only its framing.
         has_task = entry.kind is not Kind.KERNEL or bool(entry.reference_code or entry.baseline_code)
         of_task = self._task_digest(entry) if has_task and self._renamed else b""
         digest, sketch = self._solution(solution_id, entry)
-        return RowPrint(
+        return RowFingerprint(
             row=row,
             id=entry.id,
             task_id=sys.intern(entry.task_id),
@@ -106,7 +108,7 @@ class Fingerprinter:
             split=sys.intern(entry.split),
             copy=copy,
             has_reasoning=bool(entry.reasoning),
-            sort=sys.intern(
+            category=sys.intern(
                 f"{entry.kind} {entry.convention if entry.kind is Kind.TASK else entry.language}"
             ),
             exact=(entry.task_id if has_task else "") + solution_id,
@@ -145,7 +147,7 @@ def _tokens(code: str | None, files: tuple[SourceFile, ...], otherwise: str | No
 
 
 def _quoted_modules(entry: Entry) -> Iterator[str]:
-    """From unmapped fields, which are all that a malformed row has, and from prompts that gave no task."""
+    """PyTorch modules in a row's unmapped fields or prompts, which would be published beside its task."""
     holders = [entry.extra]
     if not entry.reference_code:
         holders += [entry.instruction, entry.question, *(message.content for message in entry.messages)]

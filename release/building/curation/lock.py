@@ -25,8 +25,8 @@ def _is_split_name(name: object) -> bool:
     return isinstance(name, str) and bool(SPLIT_NAME.fullmatch(name)) and name not in RESERVED_SPLITS
 
 
-def left_behind(recipe: Recipe, out: Path) -> Path | None:
-    """The release's last lock up to this version, if the recipe's own lacks or has moved a task of it."""
+def unmerged_lock(recipe: Recipe, out: Path) -> Path | None:
+    """The output's last splits.lock up to this version, if the recipe's own lacks or moves a task of it."""
     order = version_order(recipe.version)
     earlier = (folder for folder in reversed(version_folders(out)) if version_order(folder.name) <= order)
     last = next((folder for folder in earlier if (folder / LOCK_FILE).exists()), None)
@@ -40,7 +40,7 @@ def left_behind(recipe: Recipe, out: Path) -> Path | None:
 
 
 def _unambiguous(pairs: list[tuple[str, Any]], file: Path) -> dict[str, Any]:
-    """A merge of two locks can list a task twice."""
+    """Builds a JSON object, and refuses a task with two splits, which a merge of two locks can leave."""
     table = dict(pairs)
     for key, value in pairs:
         if value != table[key] and _TASK_ID.fullmatch(key):

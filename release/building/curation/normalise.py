@@ -74,7 +74,7 @@ def code_tokens(source: str) -> Tokens:
 
 
 def computation_tokens(source: str) -> Tokens:
-    """Without the task's sizes, first weights, inputs and tests, or the scaffold that all tasks share."""
+    """Tokens of what a task computes: without its sizes, initial weights, inputs, tests and boilerplate."""
     source = source.partition(TEST_LINE)[0]
     if not _is_python(source):
         return _read_cpp(_NUMBER.sub("0", source))
@@ -90,7 +90,7 @@ def _is_python(source: str) -> bool:
 
 @functools.lru_cache(maxsize=1)  # a task is read as code and as a computation
 def _read_python(source: str) -> tuple[str, Set[bytes]]:
-    """In the text, one tab is one indent, and a library's keyword argument differs from any name."""
+    """Python without comments or docstrings, indented by tabs, and the names that it binds."""
     source, inline_names = "\n" + source.replace("\r\n", "\n").replace("\\\n", " "), set[bytes]()
 
     def without_prose(found: re.Match[str]) -> str:
@@ -117,12 +117,12 @@ def _read_python(source: str) -> tuple[str, Set[bytes]]:
 
 
 def _with_indents(marks: bytes) -> bytes:
-    """Of the layout, keeps only the end of each statement and the depth of the next."""
+    """Drops all white space but the end of each statement and the depth of the next."""
     return _CONTINUATION.sub(b"", _BLANK_LINES.sub(b"\n", _INNER_TABS.sub(b"", marks)))
 
 
 def _with_fixed_keywords(call: re.Match[str]) -> str:
-    """In `x.sum(dim=dim)`, only the second `dim` can be renamed."""
+    """Marks a library call's keywords: in `x.sum(dim=dim)`, only the second `dim` can be renamed."""
     return _KEYWORD_END.sub("__=", call[0].replace(" =", "=")) if "=" in call[0] else call[0]
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from release.building.curation.fingerprints import RowPrint, TaskPrint
+from release.building.curation.fingerprints import RowFingerprint, TaskFingerprint
 from release.building.curation.lock import SplitLock
 from release.building.curation.tokens import SketchIndex
 from release.model.entry import DEFAULT_SPLIT
@@ -12,7 +12,7 @@ from release.model.identity import content_hash
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Assignment:
     cluster_id: str | None  # None for a task that is set aside
     splits: tuple[str, ...]  # its own, or those that it would bridge
 
@@ -36,7 +36,9 @@ class _Groups:
 class _Families:
     """Tasks that compute the same or share a kernel, even renamed, are one family, placed as a whole."""
 
-    def __init__(self, rows: Iterable[RowPrint], tasks: Mapping[str, TaskPrint], threshold: float) -> None:
+    def __init__(
+        self, rows: Iterable[RowFingerprint], tasks: Mapping[str, TaskFingerprint], threshold: float
+    ) -> None:
         groups, holders = _Groups(), dict[str | bytes, str]()
         present = set()
         for row in rows:
@@ -45,7 +47,7 @@ class _Families:
             for key in filter(None, keys):
                 groups.join(holders.setdefault(key, row.task_id), row.task_id)
         self.members: dict[str, list[str]] = defaultdict(list)
-        self._prints: dict[str, dict[bytes, TaskPrint]] = defaultdict(dict)
+        self._prints: dict[str, dict[bytes, TaskFingerprint]] = defaultdict(dict)
         self._index: SketchIndex[str] = SketchIndex(threshold)
         for task in sorted(present):
             self.members[family := groups.root(task)].append(task)
@@ -58,21 +60,21 @@ class _Families:
         return sorted({other for each in prints for _, other in self._index.similar(each.sketch)})
 
 
-class _Placing:
+class _SplitAssigner:
     def __init__(self, families: _Families, lock: SplitLock) -> None:
         self._families, self._clusters = families, _Groups()
         self._splits = dict(lock.splits)
         self._aside: dict[str, tuple[str, ...]] = {}
         # The splits that each family is in, with one task of each.
-        self.sides = {
+        self.splits_of = {
             family: {self._splits[task]: task for task in members if task in self._splits}
             for family, members in families.members.items()
         }
 
     def place(self, family: str, otherwise: str) -> list[str]:
-        """New tasks join their neighbours, or go to `otherwise` if none is placed. Returns who may follow."""
-        neighbours, own = self._families.neighbours(family), self.sides[family]
-        near = [side for other in neighbours for side in self.sides[other].items()]
+        """Puts new tasks in their neighbours' split, or else `otherwise`. Returns the families to do next."""
+        neighbours, own = self._families.neighbours(family), self.splits_of[family]
+        near = [side for other in neighbours for side in self.splits_of[other].items()]
         splits = sorted({split for split, _ in near}) or [otherwise]
         for task in self._families.members[family]:
             if task not in self._splits and len(splits) > 1:
@@ -85,39 +87,39 @@ class _Placing:
                 self._clusters.join(task, own[split])
         return neighbours if own else []
 
-    def of(self, task: str) -> Place:
+    def of(self, task: str) -> Assignment:
         if task in self._aside:
-            return Place(None, self._aside[task])
-        return Place(self._clusters.root(task), (self._splits[task],))
+            return Assignment(None, self._aside[task])
+        return Assignment(self._clusters.root(task), (self._splits[task],))
 
 
 def assign_splits(
-    rows: Sequence[RowPrint],
-    tasks: Mapping[str, TaskPrint],
+    rows: Sequence[RowFingerprint],
+    tasks: Mapping[str, TaskFingerprint],
     shares: Mapping[str, float],
     lock: SplitLock,
     threshold: float,
-) -> dict[str, Place]:
-    """By task_id. Splits spread outwards: from the lock, then from the sources' own, then by lot."""
+) -> dict[str, Assignment]:
+    """Each task's split, by task_id: the lock's, else its source's or a similar task's, else by hash."""
     families, by_task = _Families(rows, tasks, threshold), _asked_by_sources(rows)
-    placing = _Placing(families, lock)
+    assigner = _SplitAssigner(families, lock)
     asked = {
         family: min(splits)
         for family, members in families.members.items()
         if (splits := [by_task[task] for task in members if task in by_task])
     }
-    queue, visited = deque([*filter(placing.sides.get, families.members), *asked]), set()
+    queue, visited = deque([*filter(assigner.splits_of.get, families.members), *asked]), set()
     unvisited = (family for family in families.members if family not in visited)
     while family := queue.popleft() if queue else next(unvisited, None):
         if family not in visited:
             visited.add(family)
-            followers = placing.place(family, asked.get(family) or _by_lot(family, shares))
+            followers = assigner.place(family, asked.get(family) or _split_by_hash(family, shares))
             queue.extend(other for other in followers if other not in visited)
-    return {task: placing.of(task) for members in families.members.values() for task in members}
+    return {task: assigner.of(task) for members in families.members.values() for task in members}
 
 
-def shared_kernels(rows: Iterable[RowPrint], places: Mapping[str, Place]) -> dict[str, str]:
-    """The split that keeps each kernel that tasks in several have. Locked tasks cannot move to join it."""
+def shared_kernels(rows: Iterable[RowFingerprint], places: Mapping[str, Assignment]) -> dict[str, str]:
+    """Picks one split for each kernel that tasks in several splits share, as locked tasks cannot move."""
     first, several = dict[str, str](), dict[str, set[str]]()
     for row in rows:
         split, *others = places[row.task_id].splits
@@ -127,12 +129,12 @@ def shared_kernels(rows: Iterable[RowPrint], places: Mapping[str, Place]) -> dic
     return {kernel: min(splits - {DEFAULT_SPLIT}) for kernel, splits in several.items()}
 
 
-def _asked_by_sources(rows: Iterable[RowPrint]) -> dict[str, str]:
+def _asked_by_sources(rows: Iterable[RowFingerprint]) -> dict[str, str]:
     asked = {(row.split, row.task_id) for row in rows if row.split != DEFAULT_SPLIT}
     return {task: split for split, task in sorted(asked, reverse=True)}
 
 
-def _by_lot(family: str, shares: Mapping[str, float]) -> str:
+def _split_by_hash(family: str, shares: Mapping[str, float]) -> str:
     lot = int(content_hash("split", family), 16) / 2**128
     for split, share in sorted(shares.items()):
         if (lot := lot - share) < 0:

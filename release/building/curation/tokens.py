@@ -57,7 +57,7 @@ class Tokens:
         )
 
     def digest(self) -> bytes:
-        """The same for texts that differ in comments, layout and a consistent renaming."""
+        """A hash that ignores comments, layout and a consistent renaming."""
         uses = list(filter(self.own_names.__contains__, self.words))
         numbers = {name: number for number, name in enumerate(dict.fromkeys(uses))}
         return hashlib.sha256(self._outline + array("I", map(numbers.__getitem__, uses)).tobytes()).digest()[
@@ -69,18 +69,18 @@ class Tokens:
 
     def phrases(self) -> list[bytes]:
         """Every run of a few words: finer than statements, and slower."""
-        both = self._blind(), self.marks
+        both = self._anonymised(), self.marks
         columns = (each[start:] for start in range(_PHRASE_WORDS) for each in both)
         return list(map(b" ".join, zip(*columns, strict=False))) or [self._outline]
 
-    def _blind(self) -> list[bytes]:
-        """The words, with all of the text's own names as one."""
+    def _anonymised(self) -> list[bytes]:
+        """The words, with each name that the text itself declares replaced by `$`."""
         return list(map(dict.fromkeys(self.own_names, b"$").get, self.words, self.words))
 
     @functools.cached_property
     def _outline(self) -> bytes:
         tokens = [b""] * (2 * len(self.words))
-        tokens[::2], tokens[1::2] = self._blind(), self.marks
+        tokens[::2], tokens[1::2] = self._anonymised(), self.marks
         return b" ".join(tokens)
 
 
@@ -105,7 +105,7 @@ class SketchIndex(Generic[T]):
         self._values.append(value)
 
     def similar(self, sketch: Sketch) -> list[tuple[float, T]]:
-        """With their similarity: the closest first, and among equals the one that was added first."""
+        """The values above the threshold, with their similarity: closest first, then in order of adding."""
         sketches, least = self._sketches, self._threshold
         candidates = self._bands.query(sketch)
         found = [(-alike, key) for key in candidates if (alike := sketch.jaccard(sketches[key])) >= least]

@@ -36,6 +36,8 @@ _HASH_LINE = re.compile(rb"^<!-- sha256 ([ -~]+) -->\r?\n", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class PageContext:
+    """Where a version's root pages will be read, which decides what they link to."""
+
     manifest: Manifest
     columns: tuple[str, ...]  # of its Parquet files; an earlier program wrote fewer
     uploaded_to: str | None = None
@@ -54,7 +56,7 @@ class PageContext:
         return self.manifest.recipe.get("license_link") or self.link(LICENSES, "blob")
 
     def link(self, path: str, view: str) -> str:
-        """To a file at the version's tag, or else relative to the root. `view` is `blob` or `resolve`."""
+        """Links to a file at the version's tag, or relative to the root. `view` is `blob` or `resolve`."""
         return f"{self.url}/{view}/{self.manifest.version}/{quote(path)}" if self.url else path
 
 
@@ -76,7 +78,7 @@ def card_header(context: PageContext) -> str:
 
 
 def split_card(text: str) -> tuple[str, str]:
-    """Its YAML header, and the rest."""
+    """The card's YAML header, and the rest."""
     match = _HEADER.match(text)
     return (match[1], text[match.end() :]) if match else ("", text)
 
@@ -86,7 +88,7 @@ def size_category(rows: int) -> str:
 
 
 def data_files(context: PageContext, subset: SubsetFiles) -> list[dict[str, Any]]:
-    """Always exact paths: left to itself, `datasets` takes statistics and samples for the train split."""
+    """Each split's exact paths. Left to itself, `datasets` takes statistics and samples for rows."""
     return [
         {"split": split, "path": [glob.escape(f"{context.manifest.version}/{file}") for file in files]}
         for split, files in _splits(context, subset).items()
@@ -137,7 +139,7 @@ def _splits(context: PageContext, subset: SubsetFiles) -> dict[str, tuple[str, .
 
 
 class _OneLineDumper(yaml.SafeDumper):
-    """Readers find the header's end by its `---` line before they parse it, so no value may span lines."""
+    """Keeps each YAML value on one line, since readers find the header's end by a `---` line."""
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         # Readers of YAML 1.2 take 1e3 for a number, which PyYAML leaves unquoted.
@@ -145,15 +147,15 @@ class _OneLineDumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, '"' if is_risky else style)
 
 
-def sealed_card(files: Mapping[str, bytes]) -> bytes:
-    """`files` holds the card itself, still without the line."""
+def card_with_hashes(files: Mapping[str, bytes]) -> bytes:
+    """The card with a line that holds the hash of each of `files`, among which is the card itself."""
     hashes = " ".join(f"{name}={hashlib.sha256(content).hexdigest()}" for name, content in files.items())
     mark = f"\n{MARK}\n".encode()
     return files[CARD].replace(mark, mark + f"<!-- sha256 {hashes} -->\n".encode(), 1)
 
 
-def unsealed(card: bytes) -> tuple[bytes, dict[str, str]]:
-    """The card as it was hashed, and each file's hash. The cards of earlier programs have none."""
+def card_without_hashes(card: bytes) -> tuple[bytes, dict[str, str]]:
+    """The card without its line of hashes, and those hashes. The cards of earlier programs have none."""
     if not (line := _HASH_LINE.search(card)):
         return card, {}
     pairs = (pair.partition("=") for pair in line[1].decode().split())

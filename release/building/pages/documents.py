@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from release.building.pages import snippets
-from release.building.pages.card import PageContext, card_header, sealed_card
+from release.building.pages.card import PageContext, card_header, card_with_hashes
 from release.building.pages.croissant import croissant
 from release.model import glossary, markdown
 from release.model.glossary import ALL_RULES
@@ -53,7 +53,7 @@ def write_documents(
         }
     pages[CROISSANT] = croissant(context)
     manifest = {f"{release.manifest.version}/{MANIFEST}": (release.folder / MANIFEST).read_bytes()}
-    for name, content in (pages | {CARD: sealed_card(pages | manifest)}).items():
+    for name, content in (pages | {CARD: card_with_hashes(pages | manifest)}).items():
         (folder / name).write_bytes(content)
 
 
@@ -91,7 +91,7 @@ def _values(context: PageContext, database: Database) -> dict[str, object]:
 
 
 def _constants() -> list[tuple[str, object]]:
-    """Whatever the judge defines, so that the page cannot fall behind it."""
+    """The judge's constants, read from its module so that the page cannot fall behind."""
     return [
         (
             _CONSTANT_MEANINGS.get(name, name.replace("_", " ").capitalize()),

@@ -30,8 +30,8 @@ class _Procedure(NamedTuple):
     method: str | None
 
 
-class Lines(NamedTuple):
-    """Where one job's verdicts wait."""
+class SpooledVerdicts(NamedTuple):
+    """Where one job's verdicts lie in a temporary file."""
 
     file: Path
     start: int
@@ -40,23 +40,23 @@ class Lines(NamedTuple):
 
 
 class UsedEvidence:
-    """Of one subset. Lines wait in `spool`, so that only their positions are in memory."""
+    """The verdicts behind one subset. They wait in `spool`, so that only their positions are in memory."""
 
     def __init__(self, spool: BinaryIO) -> None:
         self._spool, self._file = spool, Path(spool.name)
-        self.by_job: dict[str, Lines] = {}
+        self.by_job: dict[str, SpooledVerdicts] = {}
 
     def add(self, verdicts: Sequence[Verdict]) -> None:
         """Takes one job's verdicts."""
         stored = [verdict for verdict in verdicts if not verdict.is_machine_fault]
         if stored and stored[0].job not in self.by_job:
             start, size = self._spool.tell(), self._spool.write(b"".join(map(_checked_line, stored)))
-            self.by_job[stored[0].job] = Lines(
+            self.by_job[stored[0].job] = SpooledVerdicts(
                 self._file, start, size, _shared(tuple(map(_procedure, stored)))
             )
 
 
-def write_evidence(by_job: Mapping[str, Lines], path: Path) -> None:
+def write_evidence(by_job: Mapping[str, SpooledVerdicts], path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     with path.open("xb") as output, ExitStack() as stack:
         files = {lines.file for lines in by_job.values()}
@@ -66,7 +66,7 @@ def write_evidence(by_job: Mapping[str, Lines], path: Path) -> None:
             output.write(spools[lines.file].read(lines.size))
 
 
-def runs_of(by_job: Mapping[str, Lines]) -> tuple[Run, ...]:
+def runs_of(by_job: Mapping[str, SpooledVerdicts]) -> tuple[Run, ...]:
     alike: dict[_Conditions, list[_Procedure]] = defaultdict(list)
     for lines in by_job.values():
         for procedure in lines.procedures:
@@ -92,7 +92,7 @@ def _procedure(verdict: Verdict) -> _Procedure:
 
 @functools.lru_cache(maxsize=1024)
 def _shared(procedures: tuple[_Procedure, ...]) -> tuple[_Procedure, ...]:
-    """Most jobs were judged alike, and so need only one copy."""
+    """Interns the tuple, since most jobs were judged alike."""
     return procedures
 
 

@@ -40,7 +40,7 @@ _ADVICE = "move it away, or choose another folder with --out"
 
 @contextmanager
 def writing(out: Path, recipe: Recipe, progress: Progress) -> Iterator[Callable[[Pipeline], None]]:
-    """Locks and inspects `out` first, so that a wrong folder is refused before a long run and not after."""
+    """Yields a function that writes the version. A wrong `out` is refused first, before a long run."""
     if out.exists() and not out.is_dir():
         raise InputError("is not a folder; choose one with --out", file=out)
     with staged(out, lambda: progress.note(f"Waiting for another build of {out}.")) as stage:

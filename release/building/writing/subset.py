@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from release.building.annotator import Judged
-from release.building.writing.evidence import Lines, UsedEvidence
+from release.building.writing.evidence import SpooledVerdicts, UsedEvidence
 from release.building.writing.parquet import SubsetWriter
 from release.model.entry import Entry
 from release.model.errors import InputError
@@ -30,8 +30,8 @@ PROBLEMS_FOLDER = "problems"
 
 def write_subset(
     folder: Path, spools: Path, subset: Subset, entries: Judged
-) -> tuple[SubsetFiles, dict[str, Lines]]:
-    """The verdicts that it uses are left in a file under `spools`."""
+) -> tuple[SubsetFiles, dict[str, SpooledVerdicts]]:
+    """Writes the subset's files, and leaves the verdicts that it uses in a file under `spools`."""
     sampler, problems = Sampler(), _ProblemFiles(folder / subset.path)
     with SubsetWriter(folder, subset.path) as writer, (spools / subset.name).open("xb") as spool:
         evidence = UsedEvidence(spool)
@@ -68,7 +68,7 @@ class _Rank(NamedTuple):
 
 
 class Sampler:
-    """Takes turns among the levels, kinds and statuses, and within each prefers the lowest ids."""
+    """Picks sample rows from each level, kind and status in turn, by lowest id and not by source order."""
 
     def __init__(self) -> None:
         self._groups: dict[_Group, list[tuple[_Rank, Row]]] = {}

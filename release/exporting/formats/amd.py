@@ -90,7 +90,7 @@ def _with_code(record: Record, entry: Entry) -> Record:
 
 
 def _with_answer(record: Record, answer: str) -> Record:
-    """A closing block of code goes to `answer_code`, where programs look for it."""
+    """Adds the answer. A closing block of code goes to `answer_code`, where programs look for it."""
     block = _LAST_BLOCK.fullmatch(answer) if answer.endswith("```") else None
     if block and answer.endswith(code_block(block["code"], block["label"])) and block["code"].strip():
         code = _items(block["code"], block["label"])

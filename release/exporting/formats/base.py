@@ -55,7 +55,7 @@ def with_files(entry: Entry) -> str | None:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Facts:
-    """Each field is the entry's of that name, unless `of` is given another value."""
+    """The entry's columns that go with every exported row."""
 
     generator: str = EXPORTER
     id: str
@@ -87,7 +87,7 @@ class Facts:
 
 
 def has_passed(entry: Entry) -> bool | None:
-    """None unless the judge decided: a duplicate is rejected, and may well be right."""
+    """Whether the judge passed it, or None if it did not decide: a rejected duplicate may be right."""
     if entry.status in (Status.VERIFIED, Status.EMULATED):
         return True
     return False if failure_of(entry) else None

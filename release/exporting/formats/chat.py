@@ -21,7 +21,7 @@ from release.validation.languages import LANGUAGES
 
 
 def prompt_of(entry: Entry) -> tuple[Message, ...]:
-    """The source's own opening turns, if they state the whole task."""
+    """The source's own opening turns if they state the whole task, or else a request that does."""
     if entry.kind is Kind.QA:
         return (Message("user", entry.question or ""),)
     opening = tuple(takewhile(lambda turn: turn.role.lower() != "assistant", entry.messages))

@@ -44,7 +44,7 @@ def _write(entries: Iterable[Entry], request: Request) -> int:
 
 
 def _write_files(entries: Iterable[Entry], request: Request) -> Iterator[Listed]:
-    """Numbers keep the files apart, so a name is only a hint and can be cut down to what is safe."""
+    """Writes each task and kernel. Numbers keep files apart, so names can be cut down to what is safe."""
     problems: dict[tuple[int, str], _Problem] = {}
     counts = Counter[int]()
     for entry in entries:
@@ -87,7 +87,7 @@ def _refusal(entry: Entry) -> str | None:
 
 
 def _is_ours(folder: Path) -> bool:
-    """An evaluation leaves its results in this folder, and those must not be lost."""
+    """Whether the folder holds only an unchanged export, and none of an evaluation's results."""
     if not folder.is_dir():
         return False
     hashes = {}

@@ -29,7 +29,7 @@ class PreferenceRow:
 
 @dataclass(frozen=True, slots=True)
 class _Variant:
-    """All that stays in memory. The entry itself waits on disk."""
+    """One kernel's speedup interval, and where its entry waits on disk."""
 
     low: float
     high: float
@@ -38,12 +38,12 @@ class _Variant:
 
 
 _Pair = tuple[_Variant, _Variant]
-_Rivals = dict[str | None, _Variant]  # by kernel_id; all answer one request, on one device and baseline
+_Comparable = dict[str | None, _Variant]  # by kernel_id; all answer one request, on one device and baseline
 
 
 def _write(entries: Iterable[Entry], request: Request) -> int:
     with tempfile.TemporaryFile(dir=request.path.parent) as spool:
-        tasks: dict[str, dict[object, _Rivals]] = defaultdict(lambda: defaultdict(dict))
+        tasks: dict[str, dict[object, _Comparable]] = defaultdict(lambda: defaultdict(dict))
         for entry in entries:
             rivals = tasks[entry.task_id][problem_of(entry), entry.device, entry.baseline, entry.ported]
             if copy := rivals.get(entry.kernel_id):
@@ -57,8 +57,8 @@ def _write(entries: Iterable[Entry], request: Request) -> int:
         return write_table(request.draft, request.path.suffix, PreferenceRow, rows)
 
 
-def _pairs(groups: list[_Rivals], request: Request) -> list[_Pair]:
-    """Those of one task with the widest gaps between their intervals."""
+def _pairs(groups: list[_Comparable], request: Request) -> list[_Pair]:
+    """The pairs of one task with the widest gaps between their intervals."""
     most = request.pairs_per_task or PAIRS_PER_TASK
     possible = (pair for rivals in groups for pair in _widest(list(rivals.values()), most))
     pairs = heapq.nlargest(most, possible, key=lambda pair: pair[0].low / pair[1].high)
@@ -77,7 +77,7 @@ def _pairs(groups: list[_Rivals], request: Request) -> list[_Pair]:
 
 
 def _widest(variants: list[_Variant], most: int) -> Iterator[_Pair]:
-    """The widest pairs lie among the fastest and the slowest, so the others need not be compared."""
+    """Pairs the fastest with the slowest variants, among which the widest gaps lie."""
     fastest = heapq.nlargest(most, variants, key=lambda variant: variant.low)
     slowest = heapq.nsmallest(most, variants, key=lambda variant: variant.high)
     return ((fast, slow) for fast in fastest for slow in slowest if fast.low > slow.high)

@@ -21,7 +21,7 @@ _COLUMNS = (
 
 
 class Listed(NamedTuple):
-    """What is searched, filtered and sorted."""
+    """An entry's line in the page's list, which is searched, filtered and sorted."""
 
     id: str
     task: str

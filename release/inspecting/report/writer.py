@@ -74,7 +74,7 @@ def report(
 def _write_blocks(
     release: Release, splits: list[SplitFiles], room: float, index: IO[bytes], rest: IO[bytes]
 ) -> int:
-    """Returns the number of entries whose texts found no room."""
+    """Writes every entry's blocks, and returns the number of entries whose texts found no room."""
     rows = Blocks("index", index, 2**20)
     details, code = Blocks("detail", rest, 2**17), Blocks("text", rest, 2**18)
     texts, without_code = Texts(code), 0
@@ -130,7 +130,7 @@ def _hash(source: str) -> str:
 
 
 class Blocks:
-    """Each becomes an element with the id `<name>-<number>`."""
+    """JSON values in compressed base64 blocks, `<name>-<number>`, which the page opens one at a time."""
 
     def __init__(self, name: str, file: IO[bytes], characters: int) -> None:
         self._name, self._file, self._limit = name, file, characters
@@ -162,7 +162,7 @@ class Texts:
         self._places: dict[bytes, Place] = {}
 
     def add_all(self, texts: Iterable[str]) -> list[Place] | None:
-        """All or none, since a kernel without its reference says little."""
+        """Stores all of an entry's texts or none, since a kernel without its reference says little."""
         keyed = [(hashlib.sha256(raw := text.encode()).digest()[:16], len(raw), text) for text in texts]
         needed = sum({key: size for key, size, _ in keyed if key not in self._places}.values())
         if needed > self.room:
@@ -175,7 +175,7 @@ class Texts:
 
 
 def fair_shares(sizes: Sequence[int], total: float) -> list[float]:
-    """Equal parts of `total`; what a small size does not need goes to the larger ones."""
+    """Divides `total` equally, and gives what a small size does not need to the larger ones."""
     shares = [0.0] * len(sizes)
     for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
         shares[index] = min(sizes[index], total / (len(sizes) - done))

@@ -22,7 +22,7 @@ _NEEDS_EVIDENCE = ("verified", "emulated", "compiled")
 
 
 class Evidence:
-    """Keeps a few hashes of each verdict, and not the verdict."""
+    """Checks a version's verdicts, and keeps a few hashes of each to check the rows against."""
 
     def __init__(self, release: Release) -> None:
         self._runs = release.manifest.runs
@@ -36,7 +36,7 @@ class Evidence:
         return in_file(VERDICTS, self._faults) if self._faults else in_file(MANIFEST, self._miscounts())
 
     def unbacked(self, row: dict[str, Any]) -> Iterator[str]:
-        """What a row says of its kernel and no verdict shows."""
+        """Yields each claim of a row about its kernel that no verdict supports."""
         if self._faults:  # they would be reported again for every row
             return
         job = row["evidence_key"]

@@ -32,7 +32,7 @@ class Difference:
 
 
 def in_file(file: str, messages: Iterable[str]) -> Iterator[Difference]:
-    """Names the first few, and counts the rest."""
+    """Turns the first few messages into differences, and counts the rest."""
     messages = iter(messages)
     yield from (Difference(file, message) for message in islice(messages, _MOST_IN_A_FILE))
     if more := sum(1 for _ in messages):
@@ -40,7 +40,7 @@ def in_file(file: str, messages: Iterable[str]) -> Iterator[Difference]:
 
 
 def fault_of(error: Exception) -> str:
-    """Without the file's name, which the difference has."""
+    """An error's message without the file's name, which the difference has."""
     if isinstance(error, InputError):
         return f"field {error.field}: {error.cause}" if error.field else error.cause
     if isinstance(error, FileNotFoundError):
@@ -49,7 +49,7 @@ def fault_of(error: Exception) -> str:
 
 
 def mismatches(stated: object, found: object, place: str = "") -> Iterator[str]:
-    """Between a JSON value in a file and the one that was recomputed."""
+    """Describes each place where a JSON value in a file differs from the one that was recomputed."""
     if isinstance(stated, dict) and isinstance(found, dict):
         for key in {**found, **stated}:
             yield from mismatches(stated.get(key), found.get(key), f"{place}.{key}".lstrip("."))
@@ -79,12 +79,12 @@ def check_files(release: Release) -> Iterator[Difference]:
             yield Difference(file.path, fault)
     for path in sorted(release.folder.rglob("*")):
         name = path.relative_to(release.folder).as_posix()
-        if name not in listed and name != MANIFEST and not path.is_dir() and not _is_litter(name):
+        if name not in listed and name != MANIFEST and not path.is_dir() and not _is_tool_file(name):
             yield Difference(name, "is not in the manifest")
 
 
 def check_published(release: Release) -> Iterator[Difference]:
-    """A build refuses to change a published version, but a copy of another build could take its place."""
+    """Compares a version with the record of its publication, since another build may have replaced it."""
     file = record_file(release.folder.resolve().parent, release)
     try:
         record = read_record(file)
@@ -97,7 +97,7 @@ def check_published(release: Release) -> Iterator[Difference]:
         )
 
 
-def blame_git(path: Path) -> str:
+def git_hint(path: Path) -> str:
     """What to add to the message about a file that differs, if a checkout is the likely cause."""
     with path.open("rb") as file:
         first_line = file.readline(_LONGEST_LINE)
@@ -116,13 +116,13 @@ def _fault(path: Path, listed: FileHash) -> str | None:
         if not path.is_file():
             return MISSING
         if (size := path.stat().st_size) != listed.bytes:
-            return f"has {size} bytes, and the manifest says {listed.bytes}{blame_git(path)}"
+            return f"has {size} bytes, and the manifest says {listed.bytes}{git_hint(path)}"
         is_same = sha256_of(path) == listed.sha256
     except OSError as error:
         return fault_of(error)
     return None if is_same else "differs from its SHA-256 in the manifest"
 
 
-def _is_litter(name: str) -> bool:
-    """What git, a download or a file browser leaves. A hidden shard is not: DuckDB's patterns find it."""
+def _is_tool_file(name: str) -> bool:
+    """Whether git or a file browser left it. Hidden shards count as data: DuckDB's patterns find them."""
     return any(part.startswith(".") for part in PurePosixPath(name).parts) and not name.endswith(".parquet")

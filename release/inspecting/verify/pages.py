@@ -19,19 +19,19 @@ from markdown_it import MarkdownIt
 
 from release.building.pages.card import (
     PageContext,
+    card_without_hashes,
     data_files,
     dataset_info,
     size_category,
     split_card,
-    unsealed,
 )
 from release.building.pages.documents import PAGES
 from release.inspecting.verify.files import (
     MISSING,
     Difference,
     agree,
-    blame_git,
     fault_of,
+    git_hint,
     in_file,
     is_inside,
     mismatches,
@@ -108,7 +108,7 @@ def _shows(text: str, value: object) -> bool:
 
 
 def tables_in(page: str) -> list[list[list[str]]]:
-    """As a reader sees them."""
+    """The cells of each Markdown table, as a reader sees them."""
     tables: list[list[list[str]]] = []
     tokens = MarkdownIt().enable("table").parse(page)
     for token, following in pairwise(tokens):
@@ -121,8 +121,8 @@ def tables_in(page: str) -> list[list[list[str]]]:
     return tables
 
 
-def check_seal(root: Path) -> Iterator[Difference]:
-    card, hashes = unsealed(_content(root / CARD) or b"")
+def check_page_hashes(root: Path) -> Iterator[Difference]:
+    card, hashes = card_without_hashes(_content(root / CARD) or b"")
     if (
         not hashes and card and NOTICE.encode() in (_content(root / CROISSANT) or b"")
     ):  # they came in together
@@ -131,7 +131,7 @@ def check_seal(root: Path) -> Iterator[Difference]:
         if (content := _content(root / name) if is_inside(name) else None) is None:
             yield Difference(name, MISSING)
         elif hashes and hashlib.sha256(card if name == CARD else content).hexdigest() != hashes.get(name):
-            yield Difference(name, f"differs from its SHA-256 in {CARD}{blame_git(root / name)}")
+            yield Difference(name, f"differs from its SHA-256 in {CARD}{git_hint(root / name)}")
 
 
 def check_figures(root: Path, release: Release, database: Database) -> Iterator[Difference]:

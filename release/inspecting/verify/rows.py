@@ -27,7 +27,7 @@ _DEFAULTS = to_json(Entry(name="", kind=Kind.KERNEL))
 
 
 def check_columns(release: Release) -> Iterator[Difference]:
-    """All shards have the columns of an entry, but for those that its program did not have yet."""
+    """Checks that all shards have an entry's columns, but for those that its program did not have yet."""
     absent: set[str] | None = None
     for shard in release.manifest.shards:
         try:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from release.inspecting.verify.evidence import Evidence
 from release.inspecting.verify.files import Difference, check_files, check_published, fault_of, is_inside
-from release.inspecting.verify.pages import check_figures, check_seal
+from release.inspecting.verify.pages import check_figures, check_page_hashes
 from release.inspecting.verify.rows import Rows, check_columns, check_statistics
 from release.model.errors import InputError, Location, file_errors
 from release.model.recipe import RECIPE_FILE
@@ -22,7 +22,7 @@ from release.store.versions import NewerFormat, Release, manifest_in, open_relea
 
 
 def verify(out: Location) -> list[Difference]:
-    """Empty if all is well. `out` is a release's root, or one version's folder, which has no card."""
+    """Checks a release's root or one version's folder, and returns what differs: nothing if all is well."""
     with file_errors():
         return list(dict.fromkeys(_check(Path(out))))
 
@@ -38,7 +38,7 @@ def _check(root: Path) -> Iterator[Difference]:
         yield Difference(CARD, "describes a version that is not here")
     for folder in folders:
         yield from _check_version(root, folder, has_card=folder == folders[-1])
-    yield from check_seal(root)
+    yield from check_page_hashes(root)
 
 
 def _check_version(root: Path, folder: Path, *, has_card: bool) -> Iterator[Difference]:
@@ -77,7 +77,7 @@ def _is_version(folder: Path) -> bool:
 
 
 def _versions_in(root: Path) -> list[Path]:
-    """Oldest first."""
+    """The version folders under a root, oldest first."""
     found = [
         path for path in root.iterdir() if path.name[0] != "." and _is_version(path) and not _is_copy(path)
     ]
@@ -99,7 +99,7 @@ def _open_version(folder: Path) -> Release | Difference:
 
 
 def _is_copy(folder: Path) -> bool:
-    """Such as v0.2.bak. One flipped byte cannot make a version look like one, since it is named twice."""
+    """Whether it is a copy such as v0.2.bak. The manifest names its version twice, so damage is not."""
     try:
         record = json.loads((folder / MANIFEST).read_bytes())
         return bool(record["version"] == record["recipe"]["version"] != folder.name)
@@ -108,7 +108,7 @@ def _is_copy(folder: Path) -> bool:
 
 
 def _faults(manifest: Manifest) -> Iterator[str]:
-    """Those that leave no sound list of files to check."""
+    """The faults of a manifest that leave no sound list of files to check."""
     if manifest.version != manifest.recipe.get("version"):
         yield f"is of version {manifest.version!r}, and its recipe of {manifest.recipe.get('version')!r}"
     if not manifest.shards:

@@ -44,7 +44,7 @@ class Answer:
     is_bare: bool = False  # the answer is code and nothing else
 
 
-def part_answer(text: str) -> Answer:
+def parse_answer(text: str) -> Answer:
     if is_bare_code(text):
         return Answer(text, is_bare=True)
     text = text.replace("\r\n", "\n")
@@ -72,7 +72,7 @@ def code_blocks(text: str) -> list[str]:
 
 
 def trimmed(code: str) -> str:
-    """Framings differ in the blank lines around the same code."""
+    """Drops the blank lines around code, in which formats differ."""
     return re.sub(r"\A\s*\n", "", code).rstrip() + "\n"
 
 
@@ -145,7 +145,7 @@ class QuotedTask:
 
 
 def quoted_task(texts: list[str], kernel: str | None = None) -> QuotedTask:
-    """Worked examples come first in a prompt, so the last block of each kind is the task."""
+    """Finds the task in prompts. Worked examples come first, so it is the last block of each kind."""
     reference = functional = baseline = None
     for block in (block for text in texts for block in code_blocks(text) or _unfenced(text)):
         if detect_convention(block) is Convention.EXTENSION:
@@ -163,7 +163,7 @@ def quoted_task(texts: list[str], kernel: str | None = None) -> QuotedTask:
 
 
 def _improves_on(baseline: str | None, block: str) -> bool:
-    """A prompt may quote the whole file, and then the one function to rewrite."""
+    """Whether a block should replace the baseline so far. A lone function never replaces a whole file."""
     return baseline is None or "PYBIND11_MODULE" in block or "PYBIND11_MODULE" not in baseline
 
 

@@ -66,7 +66,7 @@ _PLAIN_WORDS = frozenset(
 
 @functools.lru_cache(maxsize=256)
 def infer_operators(code: str) -> tuple[str, ...]:
-    """In order of first use. A function that does not parse has none."""
+    """A reference's operators in order of first use. A function that does not parse has none."""
     code = COMMENT_OR_TEXT.sub(lambda match: "" if match[0][0] == "#" else '""', "\n" + code)
     imports = _imports(code)
     built, layers = _layers(code, imports)
@@ -90,7 +90,7 @@ def _imports(code: str) -> dict[str, str]:
 
 
 def _layers(code: str, imports: dict[str, str]) -> tuple[list[str], dict[str, list[str]]]:
-    """All that are built, and the same by the attribute that holds them."""
+    """The torch.nn layers that the code builds: as a list, and by the attribute that holds them."""
     built: list[str] = []
     layers: dict[str, list[str]] = {}
     held: list[str] = []
@@ -105,7 +105,7 @@ def _layers(code: str, imports: dict[str, str]) -> tuple[list[str], dict[str, li
 
 
 class _Tracer(ast.NodeVisitor):
-    """Visiting an expression says whether it is a tensor, which tells `x * 2` from `channels * 2`."""
+    """Collects operators on tensors. A visit returns whether it is one: `x * 2`, not `channels * 2`."""
 
     def __init__(self, imports: Mapping[str, str], layers: Mapping[str, Sequence[str]]) -> None:
         self.used: list[str] = []
@@ -177,7 +177,7 @@ class _Tracer(ast.NodeVisitor):
 
 
 def _tensor_parameters(arguments: ast.arguments) -> set[str]:
-    """Those without a default, unless they are annotated as something else."""
+    """The parameters taken for tensors: those with no default and no other annotation."""
     required = arguments.args[: len(arguments.args) - len(arguments.defaults)]
     return {
         parameter.arg
@@ -188,7 +188,7 @@ def _tensor_parameters(arguments: ast.arguments) -> set[str]:
 
 
 def named_operators(text: str) -> tuple[str, ...]:
-    """The longest match wins: `fused_layer_norm` is `layer_norm`, not `norm`."""
+    """The operators in a name or sentence. The longest match wins: `layer_norm`, not `norm`."""
     words = [word.lower() for word in _WORD.findall(re.sub(r"(Re|Si|Ge|Swi)(G?LU)", _one_word, text))]
     found, start = [], 0
     while start < len(words):
@@ -202,7 +202,7 @@ def named_operators(text: str) -> tuple[str, ...]:
 
 
 def named_routines(text: str) -> tuple[str, ...]:
-    """Those of BLAS and LAPACK that stand as words: `gemv` in `rocblas_gemv_kernels.cpp`."""
+    """The BLAS and LAPACK routines that stand as words: `gemv` in `rocblas_gemv_kernels.cpp`."""
     names = map(known_name, re.findall(r"[a-z0-9]+", text.lower()))
     return tuple(dict.fromkeys(name for name in names if name and family_of(name) in _LIBRARY_FAMILIES))
 

@@ -1,4 +1,4 @@
-"""Puts a lone kernel function in the place of its namesake in a baseline file."""
+"""Puts a lone kernel function in the place of the one with its name in a baseline file."""
 
 import functools
 import re
@@ -32,7 +32,7 @@ def is_lone_kernel(code: str) -> bool:
 
 
 def _has_binding(code: str) -> bool:
-    """Lexing is costly, and the usual binding starts a line that no comment or raw string can cover."""
+    """Whether it has PYBIND11_MODULE outside comments. The usual case is told without lexing."""
     at = code.rfind("\nPYBIND11_MODULE")
     if (
         at > 0
@@ -53,7 +53,7 @@ def kernel_names(code: str) -> set[str]:
 
 @functools.lru_cache(maxsize=64)
 def splice(baseline: str, lone: str) -> str | None:
-    """None where no kernel of `lone` has one namesake in the baseline, or the braces do not pair up."""
+    """The baseline with `lone` in it; None if no kernel has one match there, or braces do not pair up."""
     includes, lone = "".join(line.rstrip() + "\n" for line in _INCLUDE.findall(lone)), _INCLUDE.sub("", lone)
     try:
         old, new = list(_definitions(baseline)), list(_definitions(lone))
@@ -64,13 +64,13 @@ def splice(baseline: str, lone: str) -> str | None:
     for definition in new:
         pending += lone[definition.lead : definition.start]
         text = lone[definition.start : definition.end]
-        if not (namesakes := _namesakes(definition, old)):
+        if not (replaced := _replaced_by(definition, old)):
             pending += text
         elif definition.is_kernel:
-            texts |= dict.fromkeys(namesakes, text)
+            texts |= dict.fromkeys(replaced, text)
             for_kernels, pending = for_kernels + pending, ""
         else:
-            texts |= dict.fromkeys(namesakes, f"\n{pending}{text}")
+            texts |= dict.fromkeys(replaced, f"\n{pending}{text}")
             pending = ""
     if not (kernels := [each for each in old if each.is_kernel and each in texts]):
         return None
@@ -82,8 +82,8 @@ def splice(baseline: str, lone: str) -> str | None:
     return includes + baseline
 
 
-def _namesakes(wanted: _Definition, among: list[_Definition]) -> list[_Definition]:
-    """A kernel may change its parameters' types; a helper that does so is a new overload."""
+def _replaced_by(wanted: _Definition, among: list[_Definition]) -> list[_Definition]:
+    """The definitions that it replaces. A kernel may change its parameters; a helper then overloads."""
     named = [each for each in among if each.name == wanted.name and each.is_kernel == wanted.is_kernel]
     same = [each for each in named if wanted.name and each.parameters == wanted.parameters]
     if same or not wanted.is_kernel:
@@ -118,14 +118,14 @@ def _definitions(source: str) -> Iterator[_Definition]:
 
 
 def _declared_name(head: str) -> str | None:
-    """Of a constant, an alias or a type. A prototype has none: it may be repeated."""
+    """The name of a constant, an alias or a type. A prototype has none: it may be repeated."""
     declaration = cpp.Declaration((), head.partition("{")[0], "")
     names = declaration.names
     return names[0] if len(names) == 1 and "(" not in declaration.shape.partition("=")[0] else None
 
 
 def _types(head: str, name: str) -> tuple[str, ...]:
-    """A specialisation's arguments count as one more type."""
+    """A function's parameter types. A specialisation's arguments count as one more."""
     found = re.search(rf"\b{name}\s*(<[^()]*>)?\s*\((.*)\)", head, re.S)
     parameters = (each.partition("=")[0].strip() for each in (found[2] if found else "").split(","))
     types = (re.sub(r"\b(?:const|__restrict(?:__)?)\b|(?<=[\s*&])\w+$|\s", "", each) for each in parameters)

@@ -114,7 +114,7 @@ def canonical_name(spelling: str) -> str:
 
 
 def known_name(letters: str) -> str | None:
-    """`letters` is in lower case and has no separators, such as `layernorm`."""
+    """The canonical name for lower-case letters without separators, such as `layernorm`."""
     return _KNOWN.get(letters)
 
 

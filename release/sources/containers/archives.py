@@ -22,7 +22,7 @@ def is_tar(path: Path) -> bool:
 
 
 def unpacked(archive: Path) -> Path:
-    """A folder of plain files and no links. It is made once, and lasts as long as the process."""
+    """Unpacks into a folder of plain files and no links, once, for as long as the process lasts."""
     status = archive.stat()
     return _unpacked(archive, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
 
@@ -42,7 +42,7 @@ def _unpacked(archive: Path, state: tuple[int, ...]) -> Path:
 class _Member(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        """tarfile takes a missing or damaged header for the end of the archive."""
+        """Raises on a missing or damaged header, which tarfile would take for the end of the archive."""
         try:
             return super().fromtarfile(archive)
         except tarfile.HeaderError as error:
@@ -107,7 +107,7 @@ class _Unpacking:
             raise self._fault(member, "is a device or a pipe")
 
     def _count(self, size: int) -> None:
-        """Sparse files and links expand without any codec."""
+        """Counts bytes against the limit, since sparse files and links expand without any codec."""
         self._expanded += size
         check_expansion(self._expanded, self._packed, self._archive)
 

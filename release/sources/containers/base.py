@@ -72,7 +72,7 @@ def file_text(file: Path, root: Path) -> str:
 
 
 def checked_text(file: Path, root: Path) -> str:
-    """For text that goes into an entry without passing through a row."""
+    """Reads valid Unicode only, for text that goes into an entry without passing through a row."""
     if fault := unicode_fault(text := file_text(file, root)):
         raise InputError(fault, file=file)
     return text

@@ -129,7 +129,7 @@ class _Records:
             line += len(self._lines)
 
     def _is_filler(self, cells: list[str]) -> bool:
-        """Files joined with `cat` repeat their header."""
+        """Whether a record is blank or the header again, as in files joined with `cat`."""
         names = self._header.names
         is_header = cells[1:] == names[1:] and cells[:1] and cells[0].strip('\ufeff"') == names[0]
         return bool(is_header) or not any(cell and not cell.isspace() for cell in cells)
@@ -184,7 +184,7 @@ def _broken(record: _Record, cause: str) -> BrokenRow:
 
 
 def _decimal_comma_columns(path: Path, header: Header) -> set[int]:
-    """`1,234` is a fraction in a column that also holds `0,5` or `1,25`."""
+    """The columns in which `1,234` is a fraction, since they also hold the like of `0,5` or `1,25`."""
     with open_text(path) as stream:
         return {
             index

@@ -145,7 +145,7 @@ def _read_objects(path: Path) -> Rows:
 
 
 def _is_array(path: Path, head: str) -> bool:
-    """JSON Lines whose first row is a stray list has an object after that list's line."""
+    """Whether it is one array, and not JSON Lines whose first row is a stray list."""
     return head.startswith("[") and not re.match(r"\[[^\n{]*\]\s*\n\{", head)
 
 

@@ -57,7 +57,7 @@ def _seekable(path: Path) -> Iterator[BinaryIO]:
 
 
 def _check_shape(file: Any, path: Path) -> None:
-    """What the footer gives away is refused before any data is expanded."""
+    """Refuses repeated columns, deep nesting and huge rows by the footer, before any data is expanded."""
     names = file.schema_arrow.names
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(f"has two columns called {describe(name)}; rename one", file=path)

@@ -33,12 +33,12 @@ _CODECS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
-    """Only an uncompressed file's stream can seek."""
+    """Opens a file, decompressing it as it is read. Only an uncompressed file's stream can seek."""
     stream = path.open("rb")
     start = stream.peek(10)
     for codec, (magic, _) in _CODECS.items():
         if re.match(magic, start):
-            return io.BufferedReader(_Expanding(stream, codec, path), 2**16)
+            return io.BufferedReader(_Decompressing(stream, codec, path), 2**16)
     return stream
 
 
@@ -53,7 +53,7 @@ def check_expansion(expanded: int, packed: int, path: Path) -> None:
         raise InputError(f"expands beyond the limit of {limit}; if you trust it, unpack it first", file=path)
 
 
-class _Expanding(io.RawIOBase):
+class _Decompressing(io.RawIOBase):
     def __init__(self, packed: BinaryIO, codec: str, path: Path) -> None:
         self._packed, self._codec, self._path = packed, codec, path
         self._stream, self._expanded = _CODECS[codec][1](packed), 0

@@ -43,7 +43,7 @@ class UnknownLayout(InputError):
 
 
 def detect_format(part: Part, remapped: Mapping[str, str], name: str | None = None) -> Format:
-    """The first row that fits a format decides. With `name`, this checks that any row fits that one."""
+    """The format of the first row that fits one. With `name`, checks that any row fits that format."""
     path, formats = part.path, [FORMATS[name]] if name else _candidates(remapped)
     broken: InputError | None = None
     unfit: InputError | None = None
@@ -63,7 +63,7 @@ def detect_format(part: Part, remapped: Mapping[str, str], name: str | None = No
 
 
 def _candidates(remapped: Mapping[str, str]) -> list[Format]:
-    """A format that lacks a mapped field would pass over it without a word."""
+    """The formats that have every mapped field, generic last. Others would ignore it without a word."""
     formats = sorted(FORMATS.values(), key=lambda format: format is GENERIC)
     return [format for format in formats if remapped.keys() <= set(format.fields)] or formats
 

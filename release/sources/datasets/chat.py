@@ -42,7 +42,7 @@ def _build_alpaca(row: Row) -> Iterator[Entry]:
 
 
 def _opening_prompts(messages: tuple[Message, ...]) -> list[str]:
-    """Later turns quote the assistant's attempts, which are not the task."""
+    """The user's turns before the first answer. Later ones quote attempts, which are not the task."""
     roles = [message.role.lower() for message in messages]
     return said_by("user", messages[: roles.index("assistant")] if "assistant" in roles else messages)
 

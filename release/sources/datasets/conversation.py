@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Kind, Message
 from release.sources import values
-from release.sources.code.answers import Answer, detect_convention, part_answer, quoted_task, trimmed
+from release.sources.code.answers import Answer, detect_convention, parse_answer, quoted_task, trimmed
 from release.sources.code.operators import infer_operators
 from release.sources.code.splicing import splice_notes
 from release.sources.datasets.generic import PARSERS, member_of
@@ -42,15 +42,15 @@ def said_by(role: str, messages: Sequence[Message]) -> list[str]:
 
 
 def last_answer(messages: Sequence[Message]) -> Answer | None:
-    """A dialogue is one entry. Its kernel is the last that the assistant wrote."""
-    answers = (part_answer(text) for text in reversed(said_by("assistant", messages)))
+    """The last answer of a dialogue that has code, or else its last answer."""
+    answers = (parse_answer(text) for text in reversed(said_by("assistant", messages)))
     last = next(answers, None)
     return last if last is None or last.code else next((answer for answer in answers if answer.code), last)
 
 
 def take_answer(row: Row, name: str) -> Answer:
-    """Where there is more to it than code, the whole answer also stays in `extra`."""
-    answer = part_answer(row.take(name, values.code, keep=True) or "")
+    """Takes a model's answer. Where there is more to it than code, it also stays in `extra`."""
+    answer = parse_answer(row.take(name, values.code, keep=True) or "")
     if answer.is_bare:
         row.take(name, values.code)
     return answer
@@ -100,7 +100,7 @@ def _content(value: Any) -> str | None:
 
 
 def as_exported(entry: Entry, row: Row, group: str) -> Entry:
-    """`group` is the field in which an export keeps its facts. Other rows stay as they were read."""
+    """Applies the facts that an export keeps in the field `group`. Other rows stay as they were read."""
     if not row.take(f"{group}.generator", lambda value: value == EXPORTER, keep=True):
         return entry
     places = {name: place for name in _STATED if row.has(place := f"{group}.{name}")}

@@ -33,7 +33,7 @@ def _build(row: Row) -> Iterator[Entry]:
 
 
 def _license(value: Any) -> str | None:
-    """Each of a repository's licences may apply to the file."""
+    """Joins a repository's licences, each of which may apply to the file."""
     if isinstance(value, str) and value.startswith("["):
         value = json.loads(value.replace("'", '"'))
     return " and ".join(sorted({name.lower() for name in values.labels(value)})) or None

@@ -44,7 +44,7 @@ def _operators(value: Any) -> tuple[str, ...]:
 
 
 def _absent_operators(declared: tuple[str, ...], code: str) -> tuple[Finding, ...]:
-    """Any spelling counts, and so does `+` for `torch.add`; a comment or a string does not."""
+    """Notes declared operators that the code lacks. Any spelling counts, even `+`; a comment does not."""
     absent = [name for name in declared if canonical_name(name) not in infer_operators(code)]
     if absent:
         words = set(map(canonical_name, _USED.findall(_PROSE.sub("", code))))

@@ -149,7 +149,7 @@ class _Tasks(TaskTree):
         )
 
     def _solved_by(self, stem: str) -> Entry | None:
-        """A solution is named after its problem, or after that one's number, and may add its backend."""
+        """The problem that a solution is named after, by name or number, with or without a backend."""
         named = [problem for problem in self._problems if f"{stem}_".startswith(f"{problem.name}_")]
         number, _, backend = stem.partition("_")
         numbered = [

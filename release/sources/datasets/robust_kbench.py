@@ -28,7 +28,7 @@ _DIRECTIONS = {"forward": Convention.GRID, "backward": Convention.GRID_BACKWARD}
 
 
 def grid_convention(problem: str) -> Convention | None:
-    """Of a problem that is named like `layernorm/func_forward`."""
+    """The convention of a problem that is named like `layernorm/func_forward`."""
     _, found, direction = problem.rpartition("/func_")
     return _DIRECTIONS.get(direction) if found else None
 

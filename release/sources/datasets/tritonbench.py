@@ -43,7 +43,7 @@ def is_tritonbench_prompt(prompt: str) -> bool:
 def script_entry(
     instruction: str | None, answer: Answer | None, original: str | None, **fields: Any
 ) -> Entry:
-    """Until its test is supplied, the original code stands for the task in every framing."""
+    """An entry that a test script judges. Until that is found, the original code stands for the task."""
     kernel = answer.code if answer else None
     named = _KERNEL_NAME.search(original or "") or _WRAPPER_NAME.search(instruction or "")
     made_up = "_".join((*(named.groups() if named else ()), digest(original or instruction)[:8]))
@@ -142,7 +142,7 @@ class _Tasks(TaskTree):
         return replace(entry, name=name, source_id=entry.source_id or file[0], reference_code=file[1])
 
     def _asked_for(self, prompt: str) -> _File | None:
-        """One statement may hold another, so the longest decides."""
+        """The file whose statement the prompt quotes. One may hold another, so the longest decides."""
         quoted = (statement for statement in self._by_statement if statement in prompt)
         return self._by_statement.get(max(quoted, key=len, default=""))
 

@@ -35,7 +35,7 @@ _RESERVED_SPLITS = {
 
 
 def field_name(steps: Steps) -> str:
-    """`subsets[1].name` is the first subset's name: like rows, items count from 1."""
+    """Spells a path such as `subsets[1].name`. Like rows, items count from 1."""
     return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]
 
 
@@ -80,7 +80,7 @@ def _source_faults(recipe: Recipe) -> Iterator[Fault]:
 
 
 def _place_faults(recipe: Recipe) -> Iterator[Fault]:
-    """Case is ignored, as it is on the disks of many who download a release."""
+    """Folders that collide. Case is ignored, as it is on the disks of many who download a release."""
     if recipe.version.lower().endswith(_ROOT_FILE_SUFFIXES):
         yield "version", f"a folder {recipe.version!r} could shadow one of the release's root files"
     numbered = list(enumerate(recipe.subsets, 1))
@@ -110,7 +110,7 @@ def _unknown(field: str, noun: str, name: str, known: Collection[str]) -> Iterat
 
 
 def _withholding_faults(recipe: Recipe) -> Iterator[Fault]:
-    """These findings' severity decides whether and where a row is published, so it is set in one place."""
+    """Attempts to override the findings that decide whether and where a row is published."""
     for code, setting in _SET_BY.items():
         if code in recipe.severities:
             yield f"severities.{code}", f"this severity is fixed; set {setting}"

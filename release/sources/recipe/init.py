@@ -21,7 +21,7 @@ from release.sources.parts import parts_of
 from release.sources.reader import read_source
 from release.sources.recipe.loading import check_shape, parse_recipe
 from release.sources.recipe.origins import checkout_keys, subset_names, unused
-from release.sources.recipe.survey import Survey, is_paper, survey
+from release.sources.recipe.survey import Survey, is_document, survey
 from release.sources.recipe.template import recipe_head, toml_lines, toml_value
 from release.store.versions import Release
 
@@ -33,7 +33,7 @@ _SUBSET = """
 """
 
 _TASK_FILTER = "# task_filter = { compiles = true, min_ms = 1, max_ms = 100 }  # runs tasks, as Ops-6K did\n"
-_OF_FIRST_READING = ("name", "sources", "from_subset", "format", "fields", "drop", "tasks")
+_SOURCE_KEYS = ("name", "sources", "from_subset", "format", "fields", "drop", "tasks")
 _MOST_COLUMNS = 100
 
 _log = logging.getLogger(__name__)
@@ -43,8 +43,8 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     file = folder / RECIPE_FILE
     if os.path.lexists(file):
         raise InputError("already exists; edit it, or remove it to start again", file=file)
-    papers = [source for source in sources if is_paper(source)]
-    sources = [source for source in sources if source not in papers] or sources
+    documents = [source for source in sources if is_document(source)]
+    sources = [source for source in sources if source not in documents] or sources
     sources = [Path(str(pinned(address))) if (address := hub_address(each)) else each for each in sources]
     parts = {source: parts_of(source, source.name) for source in sources}
     releases = {source: release for source in parts if (release := _release(parts[source]))}
@@ -66,7 +66,9 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
             known[source], [known[each] for each in known if each in groups], "sources"
         ):
             groups[holder] += groups.pop(source)
-    remarks = [f"{paper}: Passed over, as it is not data." for paper in papers if paper not in sources]
+    remarks = [
+        f"{document}: Passed over, as it is not data." for document in documents if document not in sources
+    ]
     for (source, group), name in zip(groups.items(), subset_names(list(groups), names), strict=True):
         found = surveys[source]
         text += _subset(name, [_written(folder, each) for each in group], found, _provenance(group, folder))
@@ -108,7 +110,7 @@ def _release(parts: list[Part]) -> Release | None:
 
 
 def _version_of(source: Path, release: Release, parts: list[Part]) -> Path:
-    """A root stands for its newest version, which the next build into it would change."""
+    """The version's own folder in place of a release's root, which the next build would change."""
     is_root = release.folder != parts[0].path and not parts[0].is_unpacked
     is_named = parts[0].path == source or hub_address(source) == hub_address(Path(parts[0].name)) is not None
     return source / release.folder.name if is_root and is_named else source
@@ -118,7 +120,7 @@ def _released_subsets(release: Release, source: str, names: list[str]) -> str:
     text = ""
     for old in release.manifest.recipe["subsets"]:
         names.append(name := unused(old["name"], names))
-        kept = {key: value for key, value in old.items() if key not in _OF_FIRST_READING and value != ""}
+        kept = {key: value for key, value in old.items() if key not in _SOURCE_KEYS and value != ""}
         if name != old["name"]:
             kept["path"] = name
         settings = {"name": name, "sources": [source], "from_subset": old["name"], **kept}
@@ -127,7 +129,7 @@ def _released_subsets(release: Release, source: str, names: list[str]) -> str:
 
 
 def _provenance(sources: list[Path], folder: Path) -> dict[str, str]:
-    """An address on the Hub holds its own commit."""
+    """A subset's `origin` and `revision`. An address on the Hub holds its own commit."""
     repository, *others = {address.repository if address else None for address in map(hub_address, sources)}
     if others:
         return {}
@@ -167,7 +169,7 @@ def _remarks(found: Survey) -> list[str]:
 
 
 def _written(folder: Path, source: Path) -> str:
-    """Relative where the source was given so or lies in the folder, so that both can move together."""
+    """A source's path for the recipe: relative if given so or in the folder, so both can move together."""
     if address := hub_address(source):
         return str(address)
     home, path = folder.resolve(), source.parent.resolve() / source.name

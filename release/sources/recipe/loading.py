@@ -147,7 +147,7 @@ def _follow(schema: dict[str, Any], steps: Steps) -> Any:
 
 
 def _proper_place(key: str, schema: dict[str, Any]) -> str | None:
-    """In TOML a key belongs to the heading above it, so a right key easily lands in the wrong table."""
+    """Says in which table a key belongs, since in TOML it easily lands under the wrong heading."""
     places = {
         "above the first [heading]": schema,
         "under [validation]": schema["properties"]["validation"],

@@ -26,7 +26,7 @@ _REMOTE = re.compile(
 
 
 def subset_names(sources: Sequence[Path], taken: Collection[str] = ()) -> list[str]:
-    """A source's own name, or its folder's where that says nothing. Both tell apart what is named alike."""
+    """Names each subset after its source, or its folder where that says nothing; with both if need be."""
     choices = [_names(source) for source in sources]
     shortest = [short for short, _ in choices]
     names: list[str] = []
@@ -69,7 +69,7 @@ def checkout_keys(sources: Sequence[Path], recipe_folder: Path) -> dict[str, str
 
 
 def public_address(remote: str) -> str | None:
-    """None for a remote that is a folder, or a machine without a domain."""
+    """The https address of a git remote; None for a folder, or a machine without a domain."""
     if (match := _REMOTE.fullmatch(remote)) is None:
         return None
     host = match["host"] or match["short"]
@@ -92,7 +92,7 @@ def _keys(source: Path, recipe_folder: Path) -> dict[str, str]:
 
 
 def _git(folder: Path, *arguments: str) -> str | None:
-    """None where git fails or is not installed."""
+    """Git's output; None where it fails or is not installed."""
     command = ["git", "--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
         return os.fsdecode(

@@ -64,8 +64,8 @@ def survey(parts: list[Part]) -> Survey:
     return Survey(formats[0] if len(set(formats)) == 1 else None, guesses, tuple(unplaced))
 
 
-def is_paper(source: Path) -> bool:
-    """Such as the LICENSE that a shell's `*` brings along. Data under such a name is still data."""
+def is_document(source: Path) -> bool:
+    """Whether it is a LICENSE or the like that a shell's `*` brought along, and holds no data."""
     if not (source.is_file() and is_companion(source.name)):
         return False
     with suppress(InputError):

@@ -58,7 +58,7 @@ _BENCHMARK = """
 
 
 def recipe_head(folder: Path, license: str | None, recipes: list[Mapping[str, Any]]) -> str:
-    """`recipes` are those of sources that are releases. Statuses follow from policy, so it comes along."""
+    """The text above the subsets. It takes over the policy of `recipes`, those of released sources."""
     license = license or next((recipe["license"] for recipe in recipes if "license" in recipe), None)
     overrules = [overrule for recipe in recipes for overrule in recipe.get("overrules", ())]
     return _HEAD.format(
@@ -75,7 +75,7 @@ def recipe_head(folder: Path, license: str | None, recipes: list[Mapping[str, An
 
 
 def _section(name: str, recipes: list[Mapping[str, Any]]) -> str:
-    """Gates are not carried over: they were written for that version's rows."""
+    """One table, or its commented example. Gates are not carried over: they were for other rows."""
     defaults = Recipe(folder=Path(), version="", title="", subsets=()).public()[name]
     tables = (recipe.get(name, {}) for recipe in recipes if name != "gates")
     kept = {key: value for table in tables for key, value in table.items() if value != defaults.get(key)}

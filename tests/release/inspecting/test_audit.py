@@ -10,7 +10,6 @@ import pytest
 import release
 from release.building.pages.documents import write_documents
 from release.cli.terminal import as_text
-from release.inspecting import audit
 from release.store.database import named_audits
 from release.store.versions import open_release
 from release.validation.contract import Coverage
@@ -85,7 +84,7 @@ def test_the_files_give_the_same_rows_in_plain_duckdb_after_the_pages_view(
     view, *shown = re.findall(r"```sql\n(.*?)\n```", (out / "CORPUS_AUDIT.md").read_text(), re.DOTALL)
     monkeypatch.chdir(out)
     connection = duckdb.connect().execute(view)
-    files = sorted((ROOT / "release/audit").glob("*.sql"))
+    files = sorted((ROOT / "release/store/audits").glob("*.sql"))
     for name, file, query in zip(named_audits(), files, shown, strict=True):
         assert query in file.read_text()
         assert connection.execute(file.read_text()).fetchall() == audit(out, name)
@@ -143,7 +142,7 @@ def test_csv(mixed):
 
 @pytest.mark.parametrize("block", [64, 700, 1 << 16])
 def test_show_finds_every_verdict_whatever_the_blocks(mixed, monkeypatch, block):
-    monkeypatch.setattr(audit, "_BLOCK", block)
+    monkeypatch.setattr("release.inspecting.audit._BLOCK", block)
     for name in (
         "fast",
         "slow",
@@ -175,7 +174,7 @@ def test_on_the_hub_by_tag_folder_or_newest(hub, mixed, tmp_path):
 
 
 def test_on_the_hub_only_what_is_asked_for_is_fetched(hub, tmp_path, monkeypatch):
-    monkeypatch.setattr("release.store.columns.ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr("release.building.writing.parquet.ROW_GROUP_BYTES", 1)
     noise = random.Random(0)
     rows = [pair(f"k{number}", note=noise.randbytes(8000).hex()) for number in range(512)]
     files = tree(build(write_recipe(tmp_path / "v1", a=rows)))

@@ -4,7 +4,7 @@ import pytest
 
 from release.building.jobs import job_for
 from release.model.identity import identify
-from release.sources.code.answers import part_answer
+from release.sources.code.answers import parse_answer
 from tests.release.sources.samples import EXTENSION, FUNCTIONAL, MODULE, TRITON, codes, item, read, record
 
 TASK = MODULE + "\ndef get_inputs():\n    return [torch.ones(1)]\n"
@@ -43,7 +43,7 @@ WITH_FENCE = f'{TRITON}"""\n```python\nx\n```\n"""\n'
     ],
 )
 def test_reasoning_is_parted_from_code(text, reasoning, code):
-    answer = part_answer(text)
+    answer = parse_answer(text)
     assert (answer.reasoning, answer.code) == (reasoning, code)
 
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from release.model.errors import InputError
-from release.sources.containers import csv, parquet, read_rows
+from release.sources.containers import csv as csv_container
+from release.sources.containers import parquet, read_rows
 from release.sources.reader import read_source
 from tests.release.sources.packing import as_csv, as_parquet
 from tests.release.sources.samples import MODULE, TRITON, codes, pair, record, write
@@ -97,7 +98,7 @@ def test_a_table_that_cannot_be_trusted_stops_the_read(tmp_path, content, cause)
         list(read_source(write(tmp_path, content)))
 
 
-@pytest.mark.parametrize(("module", "dump"), [(csv, as_csv), (parquet, as_parquet)])
+@pytest.mark.parametrize(("module", "dump"), [(csv_container, as_csv), (parquet, as_parquet)])
 def test_a_row_over_the_limit_is_refused(tmp_path, monkeypatch, module, dump):
     monkeypatch.setattr(module, "ROW_LIMIT", 2000)
     with pytest.raises(InputError, match="row 2: is longer than the limit"):

@@ -12,7 +12,7 @@ from release.model.entry import Entry, Kind, Message
 from release.model.errors import describe
 from release.model.glossary import note
 from release.sources import values
-from release.sources.code.answers import detect_convention, has_entry_point, part_answer
+from release.sources.code.answers import detect_convention, has_entry_point, parse_answer
 from release.sources.code.splicing import splice_notes
 from release.sources.datasets.conversation import last_answer
 from release.sources.row import Row
@@ -36,11 +36,11 @@ class Item:
     convention: Convention
     reasoning: str | None = None
 
-    def parted(self) -> "Item":
-        """An item may hold a model's whole answer, which then also stays in `extra`."""
+    def parsed(self) -> "Item":
+        """Splits a model's whole answer into code and reasoning. The answer also stays in `extra`."""
         if not self.content or not _MARKED_UP.match(self.content):
             return self
-        answer = part_answer(self.content)
+        answer = parse_answer(self.content)
         self.row.put_back()
         convention = self.convention if self.language else detect_convention(answer.code or "")
         return replace(self, content=answer.code, convention=convention, reasoning=answer.reasoning)
@@ -92,7 +92,7 @@ def split_answers(
 
 
 def variant_suffixes(variants: list[Item]) -> list[str]:
-    """None of them depends on the order of the items."""
+    """A suffix for each variant's name, which does not depend on the order of the items."""
     stems = [item.row.take("name", values.label) or PurePosixPath(item.path or "").stem for item in variants]
     if len(variants) == 1:
         return [""]
@@ -117,7 +117,7 @@ def _item(row: Row) -> Item:
 
 
 def _inner_path(value: Any) -> str:
-    """Further files are written beside the kernel when it is built."""
+    """Parses a path that stays in the kernel's folder, where the file is written for a build."""
     path = PurePosixPath((values.label(value) or "").replace("\\", "/"))
     if not path.parts or path.is_absolute() or ".." in path.parts or not str(path).isprintable():
         raise ValueError(f"{describe(value)} is not a path inside the kernel's folder")
@@ -158,9 +158,9 @@ def build_kernels(record: Record) -> Iterator[Entry]:
 
 
 def _answers(record: Record) -> list[Item]:
-    """With reasoning and code parted. A dialogue without answer items has its kernel in its last turns."""
+    """The answer items, with reasoning apart. A dialogue without any has its kernel in its last turns."""
     if record.answers or not (answer := last_answer(record.messages)):
-        return [item.parted() for item in record.answers]
+        return [item.parsed() for item in record.answers]
     convention = detect_convention(answer.code or "")
     return [Item(Row({}, {}), answer.code, None, None, convention, answer.reasoning)]
 

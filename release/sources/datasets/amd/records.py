@@ -75,7 +75,7 @@ def _is_qa(record: Record) -> bool:
 
 
 def _claim(row: Row) -> bool | None:
-    """How a kernel failed says more than `false`, so that word also stays in `extra`."""
+    """Whether the source calls it correct. How it failed says more than `false`, and stays in `extra`."""
     status = row.take("meta.extra.verified_status", values.keyword, keep=True)
     if status == "pass":
         row.take("meta.extra.verified_status", values.keyword)

@@ -24,7 +24,7 @@ class _Task:
 
 
 def holds_only_variants(folder: Path) -> bool:
-    """As hip_opt does."""
+    """Whether it is laid out like hip_opt: `<id>_<Class>/*.hip`."""
     return any(_TASK.fullmatch(file.parent.name) for file in folder.glob("[0-9]*/*.hip"))
 
 
@@ -63,7 +63,7 @@ def _variants_folder(tree: Path, root: Path) -> tuple[Path, Path]:
 
 
 def _tasks(tree: Path, hip_opt: Path) -> dict[str, _Task]:
-    """Any of a task's files makes it a row, so that a kernel without its module is not passed over."""
+    """Groups files by task. Any file makes a row, so a kernel without its module is not passed over."""
     tasks: dict[str, _Task] = defaultdict(_Task)
     for file in find_files(tree / _MODULES, "py_*.py"):
         tasks[file.stem.removeprefix("py_")].module = file

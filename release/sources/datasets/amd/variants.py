@@ -87,7 +87,7 @@ class VariantMerge(Pairing):
 
 
 def _under(task: Entry, variant: Entry) -> Entry:
-    """A record's claims are about its own variants, and are not passed on."""
+    """The variant with its record's task, but not its claims, which are about its own variants."""
     return paired(
         variant,
         **{field: getattr(task, field) or getattr(variant, field) for field in _FROM_TASK},
@@ -116,7 +116,7 @@ class _Index:
         return next((name for name in self._guesses(row) if name in self.variants), None)
 
     def _guesses(self, row: list[Entry]) -> Iterator[str]:
-        """From the surest: `<id>_<Class>` spelled out; code that one task alone has; the id with a class."""
+        """Task names, surest first: `<id>_<Class>` spelled out; unique code; the id with a class."""
         first = row[0]
         if not first.reference_code:
             return

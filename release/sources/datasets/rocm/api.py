@@ -54,7 +54,7 @@ def read_api(header: Source) -> Iterator[Routine | Enumeration]:
 
 
 def _documented(header: Source) -> Iterator[tuple["Node", list["Node"]]]:
-    """A comment that opens a group with @{ covers all up to @}; any other covers one declaration."""
+    """Each comment with its declarations: all from @{ up to @}, or else the next one."""
     groups: list[tuple[Node, list[Node]]] = []
     is_open = False
     for node in header.top_level():
@@ -77,7 +77,7 @@ def _function_name(header: Source, declaration: "Node") -> str | None:
 
 
 def _meaning(header: Source, enumerator: "Node") -> str:
-    """A comment that starts on a value's line is that value's; one on a line of its own is the next one's."""
+    """An enumerator's comment: the one that starts on its line, or else the one above it."""
     after, before = enumerator.next_named_sibling, enumerator.prev_named_sibling
     if after and _trails(header, after):
         return read_sentence(header.text(after))

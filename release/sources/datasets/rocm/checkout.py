@@ -36,7 +36,7 @@ class Checkout:
         return sorted(filter(self.has, (path.relative_to(self.root).as_posix() for path in found)))
 
     def has(self, file: str) -> bool:
-        """What is read gets published, so neither a link nor `..` may lead out of the tree."""
+        """Whether the tree has the file. What is read gets published, so no link or `..` may lead out."""
         path = self.root / file
         return file.isprintable() and path.is_file() and path.resolve().is_relative_to(self.root.resolve())
 
@@ -47,7 +47,7 @@ class Checkout:
         return storable(text)
 
     def license(self) -> str | None:
-        """The first in the licence file; those after it are third parties' notices."""
+        """The first licence in the licence file; those after it are third parties' notices."""
         names = filter(self.has, ("LICENSE.md", "LICENSE", "LICENSE.txt"))
         if not (grant := next((_GRANT.search(self.text(name)) for name in names), None)):
             return None

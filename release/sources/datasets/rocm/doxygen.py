@@ -49,7 +49,7 @@ def read_comment(comment: str) -> Documentation:
 
 
 def read_prose(comment: str) -> str:
-    """An ordinary comment. Where it draws a matrix or lays out a table, its lines stay as they are."""
+    """A plain comment as Markdown. Where it draws a matrix or a table, its lines stay as they are."""
     text = textwrap.dedent(_inline(_without_markers(comment))).strip("\n")
     lines = [line.rstrip() for line in text.split("\n")]
     if sum(bool(_DRAWN.search(line)) for line in lines) > 1:
@@ -85,7 +85,7 @@ def _markdown(text: str) -> str:
 
 
 def _block(block: str, margin: int) -> str:
-    """Indented lines are formulas and tables, whose layout carries meaning; the rest is flowing text."""
+    """One paragraph as Markdown. Formulas and tables are fenced, since their layout carries meaning."""
     lines = [line.rstrip() for line in block.split("\n") if line.strip()]
     is_indented = all(_indent(line) >= margin + 2 for line in lines) and not _ITEM.match(lines[0].lstrip())
     is_formula = is_indented and "=" in block and not lines[0].lstrip().startswith("where ")
@@ -104,7 +104,7 @@ def _flowing(block: str) -> str:
 
 
 def _one_item(text: str) -> str:
-    """For a Markdown list: its own lists are nested, and a matrix that it draws keeps its lines."""
+    """Text as one Markdown list item: its own lists are nested, and a drawn matrix keeps its lines."""
     blocks = []
     lines = _inline(re.sub(r"\\f[\[\]]", "$", text)).split("\n")
     for is_drawn, group in itertools.groupby(lines, lambda line: bool(_MATRIX_ROW.fullmatch(line))):

@@ -59,7 +59,7 @@ def _routine(library: str, routine: Routine, complex_twin: str | None) -> tuple[
 
 
 def _batched_form(library: str, routine: Routine, base: Routine) -> tuple[str, str] | None:
-    """Its comment is mostly a copy of the plain routine's, so the answer keeps what differs."""
+    """Asks how a batched routine differs from the plain one, whose comment its own mostly copies."""
     known = {parameter.name: parameter.meaning for parameter in base.documentation.parameters}
     parameters = routine.documentation.parameters
     added = [each for each in parameters if each.name not in known]

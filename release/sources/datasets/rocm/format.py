@@ -61,7 +61,7 @@ def _derive(checkout: Checkout) -> Iterator[Derived]:
 
 
 def _macros(texts: Iterable[str]) -> dict[str, str]:
-    """Those of one line that have one definition in the whole tree."""
+    """The one-line macros that have one definition in the whole tree."""
     definitions = defaultdict(set)
     for text in texts:
         for match in _MACRO.finditer(text):

@@ -43,10 +43,10 @@ class Implementations:
         names: Counter[str] = Counter()
         for function in self._functions:
             body = _body(function)
-            if not function.on_device or body.count("\n") - 1 not in _LINES or _gist(body) in bodies:
+            if not function.on_device or body.count("\n") - 1 not in _LINES or _normalised(body) in bodies:
                 continue
             if question := self._question(function):
-                bodies.add(_gist(body))
+                bodies.add(_normalised(body))
                 names[function.name] += 1
                 yield Derived(
                     name=function.name + (f"/{names[function.name]}" if names[function.name] > 1 else ""),
@@ -67,7 +67,7 @@ class Implementations:
         )
 
     def _question(self, function: Function) -> str | None:
-        """None where the tree does not say what the function should do."""
+        """Asks for the function; None where the tree does not say what it should do."""
         operator = _operator(function)
         extended = f"{operator}_ex"
         routine = self._routines.get(extended if extended in function.file else operator or "")
@@ -101,14 +101,14 @@ class Implementations:
         return list(dict.fromkeys(filter(None, found)))
 
     def _callee(self, call: Call, file: str) -> Function | None:
-        """Among overloads, the number of arguments decides, and then the file."""
+        """The function that a call means. Among overloads, the number of arguments decides, then the file."""
         overloads = self._defined.get(call.name, ())
         return min(
             overloads, key=lambda each: (each.parameters != call.arguments, each.file != file), default=None
         )
 
     def _use(self, function: Function) -> tuple[Function, Call] | None:
-        """None for an overloaded name, as a call could be meant for another."""
+        """A call of the function to quote; None for an overloaded name, as it could be meant for another."""
         if len(self._defined[function.name]) > 1:
             return None
         uses = self._callers.get(function.name, ())
@@ -129,7 +129,7 @@ def _operator(function: Function) -> str | None:
 
 
 def _summary(routine: Routine) -> str:
-    """Its first paragraph; for BLAS, also the formulas and the words that explain them."""
+    """A routine's first paragraph; for BLAS, also the formulas and the words that explain them."""
     paragraphs = routine.documentation.description.split("\n\n")
     formulas = [number for number, each in enumerate(paragraphs[:5]) if each.startswith("```")]
     kept = paragraphs[: formulas[-1] + 2 if formulas else 1]
@@ -141,8 +141,8 @@ def _words(code: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"\w+", code)))
 
 
-def _gist(body: str) -> str:
-    """The same for copies that differ only in layout, comments or precision."""
+def _normalised(body: str) -> str:
+    """A body without layout, comments and precision, so that copies compare equal."""
     bare = re.sub(
         r"//[^\n]*|\b(?:float|double|rocblas_(?:half|bfloat16|int|\w+_complex)|int64_t)\b", "", body
     )

@@ -47,7 +47,7 @@ class Source:
         return self._bytes[start:end].decode()
 
     def start_with_qualifiers(self, node: "Node") -> int:
-        """Where its line starts: a blanked qualifier is no part of the node."""
+        """The offset of the node's line, since a blanked qualifier is no part of the node."""
         return self._bytes.rfind(b"\n", 0, node.start_byte) + 1
 
 

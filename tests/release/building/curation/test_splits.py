@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import release
-from release.building.curation.lock import left_behind
+from release.building.curation.lock import unmerged_lock
 from release.sources.recipe.loading import load_recipe
 from tests.release.building.curation.samples import chain, kernel, recipe, row, rows_of, task
 from tests.release.making import NO_DEVICE, build, codes, pair, record, rows_by_name, tree, write_rows
@@ -101,7 +101,7 @@ def test_what_a_source_holds_out_draws_its_task_along_and_never_reaches_train(tm
 def test_only_a_build_that_succeeds_writes_the_lock(tmp_path):
     folder = recipe(tmp_path, f"{SPLITS}\n[[gates.counts]]\nrows = 9", a=many(range(3)))
     release.validate(folder, settings=NO_DEVICE)
-    with pytest.raises(release.errors.CheckFailed):
+    with pytest.raises(release.CheckFailed):
         build(folder)
     assert not (folder / "splits.lock").exists()
 
@@ -201,7 +201,7 @@ def test_a_lock_that_missed_a_version_is_pointed_out(tmp_path):
     for folder in (second, third):
         shutil.copy(first / "splits.lock", folder)
     build(second)
-    behind = [left_behind(load_recipe(folder), out) for folder in (first, second, third)]
+    behind = [unmerged_lock(load_recipe(folder), out) for folder in (first, second, third)]
     assert behind == [None, None, out / "v2/splits.lock"]
 
 

@@ -101,3 +101,9 @@ def test_every_sample_task_is_recognised_under_other_names_and_none_as_another()
 def test_broken_code_is_read(start, piece):
     """A pattern that backtracks would take minutes on these."""
     assert computation_tokens(start + piece * 50_000).phrases()
+
+
+def test_a_quotation_mark_in_a_character_literal_hides_no_comment():
+    assert (
+        code_tokens("""char c = '"'; // one""").digest() == code_tokens("""char c = '"'; // two""").digest()
+    )
