@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from release.building.corpus import Corpus
-from release.building.curation.lock import unmerged_lock
+from release.building.curation.splits import unmerged_lock
 from release.building.filters import Filter
 from release.building.pipeline import Pipeline
 from release.building.summary import Summary
@@ -55,7 +55,7 @@ def build(
         with (
             writing(Path(out), recipe, progress) as write,
             EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
-            closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
+            closing(Pipeline(Corpus(recipe, strict), store, progress)) as pipeline,
         ):
             if earlier := unmerged_lock(recipe, Path(out)):
                 progress.note(
@@ -114,7 +114,7 @@ def check(
     with file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
         if len(store.files()) > _MOST_CACHE_FILES:
             store.compact()
-        pipeline = Pipeline(Corpus.of_source(Path(source), strict), store, progress)
+        pipeline = Pipeline(Corpus(Path(source), strict), store, progress)
         pipeline.restrict(Filter.parse(only))
         pipeline.gather(settings, Filter.parse(rerun))
     return pipeline.entries()
@@ -126,7 +126,7 @@ def _recipe_pipeline(folder: Location, only: Filters, strict: bool, progress: Pr
         recipe = load_recipe(Path(folder))
         with (
             EvidenceStore(recipe.folder / EVIDENCE_FOLDER) as store,
-            closing(Pipeline(Corpus.of_recipe(recipe, strict), store, progress)) as pipeline,
+            closing(Pipeline(Corpus(recipe, strict), store, progress)) as pipeline,
         ):
             pipeline.restrict(Filter.parse(only))
             yield pipeline

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from release.building.corpus import Row, Spool
 from release.building.curation.curator import Curation
-from release.building.judging import Evidence, Overrules, Policy, judge, per_device
+from release.building.judging import Evidence, Policy, judge, per_device
 from release.building.screening import WITHHELD_FOR, published_form
 from release.building.summary import Tally
 from release.model.entry import Entry
@@ -37,7 +37,6 @@ class Annotator:
 
     store: EvidenceStore
     policy: Policy
-    overrules: Overrules
     outcome: RunOutcome
     curation: Curation
     wanted: Set[str] | None = None  # ids
@@ -82,7 +81,7 @@ class Annotator:
         return consume(subset, tallied()), tally
 
     def _final(self, entry: Entry, evidence: Evidence | None) -> Entry:
-        return published_form(judge(entry, evidence, self.policy, self.overrules.matching(entry)))
+        return published_form(judge(entry, evidence, self.policy))
 
     def _evidence(self, key: str) -> Evidence:
         verdicts = per_device(self.store.verdicts(key))

@@ -6,15 +6,15 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from release.building.curation.fingerprints import Fingerprinter, Fingerprints
 from release.building.jobs import job_for
-from release.building.judging import Overrules, Policy
+from release.building.judging import Policy
 from release.building.labels import Labeller
 from release.building.screening import read_screened
-from release.model.entry import Entry, changed
+from release.model.entry import Entry
 from release.model.errors import InputError
 from release.model.identity import numbered
 from release.model.progress import Progress, reported
@@ -89,28 +89,14 @@ class Spooled:
     overrules_met: frozenset[int]
 
 
-@dataclass(frozen=True, slots=True)
 class Corpus:
     """A recipe's subsets, or a lone source."""
 
-    parts: Sequence[Subset | Path]
-    strict: bool
-    recipe: Recipe | None = None
-    policy: Policy = field(default_factory=Policy)
-    overrules: Overrules = field(default_factory=Overrules)
-
-    @classmethod
-    def of_recipe(cls, recipe: Recipe, strict: bool) -> "Corpus":
-        overrules = Overrules(recipe.overrules, recipe.file)
-        return cls(recipe.subsets, strict, recipe, Policy.of(recipe), overrules)
-
-    @classmethod
-    def of_source(cls, path: Path, strict: bool) -> "Corpus":
-        return cls([path], strict)
-
-    @property
-    def version(self) -> str:
-        return self.recipe.version if self.recipe else ""
+    def __init__(self, origin: Recipe | Path, strict: bool) -> None:
+        self.recipe = origin if isinstance(origin, Recipe) else None
+        self.parts: Sequence[Subset | Path] = origin.subsets if isinstance(origin, Recipe) else [origin]
+        self.version = self.recipe.version if self.recipe else ""
+        self.policy, self.strict = Policy(self.recipe), strict
 
     def size(self, part: Subset | Path) -> int:
         """The bytes in a subset's local files, by which work is shared among processes."""
@@ -123,13 +109,13 @@ class Corpus:
         part, descriptor = order
         subset = None if isinstance(part, Path) else part
         name = subset.name if subset else "source"
-        labeller, fingerprinter, overrules_met = Labeller(), Fingerprinter(self.recipe), set()
+        labeller, fingerprinter, overrules_met = Labeller(), Fingerprinter(self.recipe), set[int]()
 
         def rows() -> Iterator[Row]:
             for read, copy in reported(numbered(self._entries(part), self.version), name, progress):
-                entry = changed(read, **labeller.labels(read))
+                entry = labeller.labelled(read)
                 fingerprinter.add(entry, copy)
-                overrules_met.update(self.overrules.indexes(entry))
+                overrules_met.update(self.policy.overrules(entry))
                 if job := job_for(entry, subset):
                     _ = job.key  # a job remembers its key, so no later pass hashes it
                 yield entry, job

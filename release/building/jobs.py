@@ -3,14 +3,7 @@
 from release.model.entry import Entry, Kind
 from release.model.recipe import Subset
 from release.sources.code.splicing import is_lone_kernel, splice
-from release.validation.contract import (
-    Baseline,
-    Convention,
-    Job,
-    Language,
-    Status,
-    TaskFilter,
-)
+from release.validation.contract import Baseline, Convention, Job, Language, Status, TaskFilter
 
 _FILTERED = (Convention.MODEL, Convention.EXTENSION)  # their references have a class and `get_inputs`
 

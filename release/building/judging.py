@@ -2,8 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from release.model.entry import REJECTED_SPLIT, Entry, Finding, Kind, VerdictSummary, changed
@@ -25,20 +24,44 @@ from release.validation.contract import (
 )
 
 Severities = Mapping[str, Severity]
-_LEAKS = ("contaminated", "bridges_splits")  # no verdict on a kernel, so an imposed status leaves them
+_SPLIT_LEAKS = ("contaminated", "bridges_splits")  # no verdict on a kernel, so an imposed status leaves them
 _FILTER_FAULTS = {code: Severity.ERROR for code, rule in ALL_RULES.items() if rule.cause is Cause.TASK}
 
 
-@dataclass(frozen=True, slots=True)
 class Policy:
-    primary_device: str | None = None
-    severities: Severities = field(default_factory=dict)
+    """What a recipe makes of evidence: its primary device, severities and overrules."""
 
-    @classmethod
-    def of(cls, recipe: Recipe) -> "Policy":
-        for code in sorted(recipe.severities.keys() & {"no_kernel", "malformed_row", "overruled"}):
-            raise InputError("this severity is fixed", file=recipe.file, field=f"severities.{code}")
-        return cls(recipe.primary_device, recipe.severities)
+    def __init__(self, recipe: Recipe | None) -> None:
+        self.primary_device = recipe.primary_device if recipe else None
+        self.severities: Severities = recipe.severities if recipe else {}
+        self._overrules = recipe.overrules if recipe else ()
+        self._file = recipe.file if recipe else None
+        self._by_entry: dict[str, list[int]] = {}
+        for index, overrule in enumerate(self._overrules):
+            self._by_entry.setdefault(overrule.entry, []).append(index)
+        for code in sorted(self.severities.keys() & {"no_kernel", "malformed_row", "overruled"}):
+            raise InputError("this severity is fixed", file=self._file, field=f"severities.{code}")
+
+    def overrules(self, entry: Entry) -> dict[int, Overrule]:
+        """The overrules that apply to an entry, by their index. One that its reader rejected stays so."""
+        named = {*self._by_entry.get(entry.id, ()), *self._by_entry.get(entry.name, ())}
+        return {
+            index: overrule
+            for index in sorted(named)
+            if (overrule := self._overrules[index]).subset in (None, entry.subset)
+            and (entry.status is not Status.REJECTED or overrule.status is Status.REJECTED)
+        }
+
+    def require_overrules_met(self, met: Set[int]) -> None:
+        """Refuses an overrule that matched no entry, which would let through what it was written to stop."""
+        for index, overrule in enumerate(self._overrules):
+            if index not in met:
+                where = f" in subset {overrule.subset}" if overrule.subset else ""
+                cause = (
+                    f"no entry{where} that can be overruled has the id or name {overrule.entry!r} "
+                    "(an id changes with its row; a row without a kernel or a malformed one stays rejected)"
+                )
+                raise InputError(cause, file=self._file, field=f"overrules[{index + 1}].entry")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +81,15 @@ def per_device(verdicts: Iterable[Verdict]) -> list[Verdict]:
     return [best for device in sorted(groups) if (best := strongest(groups[device]))]
 
 
-def judge(
-    entry: Entry, evidence: Evidence | None, policy: Policy, overrules: Sequence[Overrule] = ()
-) -> Entry:
+def judge(entry: Entry, evidence: Evidence | None, policy: Policy) -> Entry:
     """Sets an entry's status, findings and figures. `evidence` is None for an entry that has no job."""
+    overrules = list(policy.overrules(entry).values())
     dismissed = {code: Severity.WARNING for overrule in overrules for code in overrule.dismiss}
     # A faulty task is no fault of a kernel, but it is the fault of an entry that is nothing else.
     severities = {**(_FILTER_FAULTS if _is_filtered(entry) else {}), **policy.severities, **dismissed}
     verdict = strongest(evidence.verdicts, policy.primary_device) if evidence else None
     findings = [
-        Finding(found.code, severities.get(found.code, found.severity), found.message)
-        for found in entry.findings
+        Finding(each.code, severities.get(each.code, each.severity), each.message) for each in entry.findings
     ]
     status: Status
     if entry.status is Status.REJECTED:  # by its reader: there is no verdict to overrule
@@ -108,7 +129,7 @@ def _overruled(
 
 
 def _softened(finding: Finding) -> Finding:
-    is_error = finding.severity is Severity.ERROR and finding.code not in _LEAKS
+    is_error = finding.severity is Severity.ERROR and finding.code not in _SPLIT_LEAKS
     return dataclasses.replace(finding, severity=Severity.WARNING) if is_error else finding
 
 
@@ -188,37 +209,3 @@ def _measurements(verdict: Verdict, status: Status) -> dict[str, Any]:
         "launch_bound": timing.launch_bound,
         "own_kernel_share": verdict.own_share,
     }
-
-
-class Overrules:
-    def __init__(self, overrules: Sequence[Overrule] = (), file: Path | None = None) -> None:
-        self._all, self._file = overrules, file
-        self._by_entry: dict[str, list[int]] = {}
-        for index, overrule in enumerate(overrules):
-            self._by_entry.setdefault(overrule.entry, []).append(index)
-
-    def matching(self, entry: Entry) -> list[Overrule]:
-        return [self._all[index] for index in self.indexes(entry)]
-
-    def require_all_met(self, met: Set[int]) -> None:
-        """Refuses an overrule that matched no entry, which would let through what it was written to stop."""
-        if unmet := set(range(len(self._all))) - met:
-            index = min(unmet)
-            overrule = self._all[index]
-            where = f" in subset {overrule.subset}" if overrule.subset else ""
-            cause = (
-                f"no entry{where} that can be overruled has the id or name {overrule.entry!r} "
-                "(an id changes with its row; a row without a kernel or a malformed one stays rejected)"
-            )
-            raise InputError(cause, file=self._file, field=f"overrules[{index + 1}].entry")
-
-    def indexes(self, entry: Entry) -> list[int]:
-        named = {*self._by_entry.get(entry.id, ()), *self._by_entry.get(entry.name, ())}
-        return [index for index in sorted(named) if _applies(self._all[index], entry)]
-
-
-def _applies(overrule: Overrule, entry: Entry) -> bool:
-    has_no_verdict = entry.status is Status.REJECTED  # its reader rejected it
-    return overrule.subset in (None, entry.subset) and (
-        not has_no_verdict or overrule.status is Status.REJECTED
-    )

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable
-from typing import TypedDict
 
-from release.model.entry import Entry, Grounding, Kind, Origin
+from release.model.entry import Entry, Grounding, Kind, Origin, changed
 from release.sources.code.operators import infer_operators, kernel_operators, named_operators, named_routines
 from release.sources.code.vocabulary import canonical_name, family_of
 
 Operators = tuple[str, ...]
 
 _OPENING = 300  # characters of a question or instruction; further on it describes steps, not the task
-
 STANDALONE, FUSED, MULTI_MODULE = "L1", "L2", "L3"
 
 _MODULE_CLASS = re.compile(r"\nclass \w+\([\w.]*Module\)")
@@ -22,22 +20,13 @@ _FILE_NAME = re.compile(r"\b[\w-]++\.(?:hpp|cpp|cuh?|hip|h)\b")
 _SYSTEM_INCLUDE = re.compile(r"#\s*include\s*<[^>\n]*>")
 
 
-class Labels(TypedDict):
-    level: str | None
-    level_origin: Origin | None
-    operators: Operators
-    operator_families: Operators
-    operators_origin: Origin | None
-    claimed_operators: Operators
-
-
 class Labeller:
     """Takes identified entries, and reads each distinct task's code once."""
 
     def __init__(self) -> None:
         self._by_hash: dict[str, Operators] = {}
 
-    def labels(self, entry: Entry) -> Labels:
+    def labelled(self, entry: Entry) -> Entry:
         if entry.operators:
             operators = tuple(dict.fromkeys(map(canonical_name, entry.operators)))
             origin = entry.operators_origin or Origin.SOURCE
@@ -45,7 +34,8 @@ class Labeller:
             operators, origin = self._operators(entry), Origin.INFERRED
         level = entry.level or _infer_level(entry, len(operators))
         level_origin = (entry.level_origin or Origin.SOURCE) if entry.level else Origin.INFERRED
-        return Labels(
+        return changed(
+            entry,
             level=level,
             level_origin=level_origin if level else None,
             operators=operators,

@@ -14,7 +14,7 @@ from typing import TypeVar
 from release.building.annotator import Annotator, Judged, RunOutcome
 from release.building.corpus import Corpus, Spool, Spooled
 from release.building.curation.curator import Curation, Curator
-from release.building.curation.lock import SplitLock
+from release.building.curation.splits import SplitLock
 from release.building.filters import Filter
 from release.building.summary import Summary, Tally, commonest_first, counts_of
 from release.building.workers import parallel_map
@@ -120,7 +120,7 @@ class Pipeline:
         files = [self._files.enter_context(tempfile.TemporaryFile()).fileno() for _ in corpus.parts]  # noqa: SIM115
         orders = list(zip(corpus.parts, files, strict=True))
         parts = parallel_map(corpus.read, orders, list(map(corpus.size, corpus.parts)), self.progress, files)
-        corpus.overrules.require_all_met({index for part in parts for index in part.overrules_met})
+        corpus.policy.require_overrules_met({index for part in parts for index in part.overrules_met})
         return parts
 
     @functools.cached_property
@@ -143,8 +143,7 @@ class Pipeline:
         return {id: status for each in found for id, status in each.items()}
 
     def _annotator(self, curation: Curation) -> Annotator:
-        policy, overrules = self.corpus.policy, self.corpus.overrules
-        return Annotator(self.store, policy, overrules, self.outcome, curation, self._wanted, self._shard)
+        return Annotator(self.store, self.corpus.policy, self.outcome, curation, self._wanted, self._shard)
 
     def _map(self, task: Callable[[T, Progress], R], items: list[T], spools: list[Spool]) -> list[R]:
         sizes, descriptors = [spool.size for spool in spools], {spool.descriptor for spool in spools}

@@ -10,7 +10,7 @@ from pathlib import Path
 from release.model.errors import InputError, choose_from
 from release.model.hub import HubAddress, hub_address, hub_client, pinned
 from release.model.text import storable
-from release.sources.containers.archives import is_tar, unpacked
+from release.sources.containers.unpacking import is_tar, unpacked
 from release.sources.datasets import TREES
 from release.sources.folders import Part, check_inside, glob, in_order, is_companion, matches, split_glob
 from release.sources.own_release import release_in

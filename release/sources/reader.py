@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,20 +29,9 @@ _LABEL_GROUPS = ("extra_info", "metadata")  # verl's and a chat's
 _COMMIT = re.compile("[0-9a-f]{7,64}")
 
 
-@dataclass(frozen=True, slots=True)
-class _Source:
-    selection: Selection
-    format: str | None = None
-    subset: str = ""
-    license: str | None = None
-    tasks: Path | None = None
-    from_subset: str | None = None
-    revision: str | None = None
-
-
 def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iterator[Entry]:
     """Streams a subset's entries. With `strict`, a malformed row raises instead of being set aside."""
-    selection = Selection(subset.fields, subset.drop, recipe.screening.redact, recipe.withholds_by_field)
+    selection = Selection(subset, recipe)
     field = f"subsets[{recipe.subsets.index(subset) + 1}]"
     for source in subset.sources:
         if cause := source_fault(source, recipe.folder):
@@ -56,29 +45,30 @@ def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iter
     parts = [
         part for each in subset.sources for part in parts_of(each, recipe.source_name(each), recipe.folder)
     ]
-    settings = _Source(
-        selection, subset.format, subset.name, subset.license, tasks, subset.from_subset, subset.revision
-    )
-    yield from _read(parts, settings, strict)
+    yield from _read(parts, subset, selection, tasks, strict)
     for key, cause in selection.unmatched():
         raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
 
 def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:
     """Streams a lone source's entries. With `strict`, a malformed row raises instead of being set aside."""
-    yield from _read(parts_of(path, path.name or path.resolve().name), _Source(Selection({}, ())), strict)
+    parts, subset = parts_of(path, path.name or path.resolve().name), Subset(name="", path="", sources=())
+    yield from _read(parts, subset, Selection(subset, None), None, strict)
 
 
-def _read(parts: list[Part], source: _Source, strict: bool) -> Iterator[Entry]:
+def _read(
+    parts: list[Part], subset: Subset, selection: Selection, tasks: Path | None, strict: bool
+) -> Iterator[Entry]:
     def entries_of(part: Part) -> Iterator[Entry]:
         with part.naming_errors():
-            yield from (
-                _read_release(part.release, source) if part.release else _read_part(part, source, strict)
-            )
+            if part.release:
+                yield from _read_release(part.release, subset, selection)
+            else:
+                yield from _read_part(part, subset, selection, strict)
 
     streams = [(part, entries_of(part)) for part in parts]
     for pairing in PAIRINGS:
-        streams = pairing.join(streams, source.tasks)
+        streams = pairing.join(streams, tasks)
     for _, entries in streams:
         yield from map(_requiring_kernel, entries)
 
@@ -91,33 +81,33 @@ def _requiring_kernel(entry: Entry) -> Entry:
     return _rejected(entry, "no_kernel", "The row's kernel is null, empty or the text None.", *redactions)
 
 
-def _read_release(release: Release, source: _Source) -> Iterator[Entry]:
-    for subset in chosen_subsets(release, source.subset, source.from_subset):
-        for entry in read_entries(release, subset):
-            extra, redactions = source.selection.apply_to_extra(entry.extra)
-            name = source.subset or entry.subset
+def _read_release(release: Release, subset: Subset, selection: Selection) -> Iterator[Entry]:
+    for files in chosen_subsets(release, subset.name, subset.from_subset):
+        for entry in read_entries(release, files):
+            extra, redactions = selection.apply_to_extra(entry.extra)
+            name = subset.name or entry.subset
             yield replace(
                 entry,
                 # A withheld row keeps its id, which must not then be the same in two subsets.
                 id=entry.id if name == entry.subset else content_hash("moved", entry.id, name),
                 subset=name,
                 findings=(*entry.findings, *redactions),
-                license=license_id(entry.license) if entry.license else source.license,
-                source_revision=entry.source_revision or source.revision,
+                license=license_id(entry.license) if entry.license else subset.license,
+                source_revision=entry.source_revision or subset.revision,
                 extra=extra,
             )
 
 
-def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
-    format = detect_format(part, source.selection.remapped, source.format)
+def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -> Iterator[Entry]:
+    format = detect_format(part, selection.remapped, subset.format)
     named_split = split_of(part.path) or DEFAULT_SPLIT
     first_fault: tuple[int, MalformedRow] | None = None
     any_usable = False
     for number, row in enumerate(part.rows(), 1):
-        row = source.selection.apply(row)
-        redactions = source.selection.redact(row)
+        row = selection.apply(row)
+        redactions = selection.redact(row)
         try:
-            entries, extra = _build(format, row, source.selection)
+            entries, extra = _build(format, row, selection)
             any_usable = True
         except MalformedRow as fault:
             if strict:
@@ -128,12 +118,12 @@ def _read_part(part: Part, source: _Source, strict: bool) -> Iterator[Entry]:
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
         extra_text = json_text(extra) if extra else None
         stated = None if isinstance(row, BrokenRow) else _own_revision(row, part.path)
-        revision, license = part.revision or source.revision or stated, _own_license(extra) or source.license
+        revision, license = part.revision or subset.revision or stated, _own_license(extra) or subset.license
         split = _own_split(extra) or named_split
         for entry in entries:
             yield changed(
                 entry,
-                subset=source.subset,
+                subset=subset.name,
                 split=split if entry.split == DEFAULT_SPLIT else entry.split,
                 findings=entry.findings + redactions,
                 license=license_id(entry.license) if entry.license else license,

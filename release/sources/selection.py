@@ -1,7 +1,7 @@
 """A subset's `fields` and `drop`, and the recipe's `redact`, applied to its rows."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,7 @@ from release.model.entry import Finding
 from release.model.errors import choose_from
 from release.model.glossary import note
 from release.model.leaks import REDACTED
+from release.model.recipe import Recipe, Subset
 from release.sources.containers.base import BrokenRow
 from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, nested_fields
 from release.sources.values import json_text
@@ -17,17 +18,11 @@ from release.validation.contract import digest
 
 
 class Selection:
-    def __init__(
-        self,
-        remapped: Mapping[str, str],
-        drop: Sequence[str],
-        redact: Sequence[str] = (),
-        withholds_by_field: bool = False,
-    ) -> None:
-        self._needs_fields = bool(drop or redact or withholds_by_field)
-        self.remapped, self._drop, self._redact = remapped, drop, redact
-        self._never_dropped = list(drop)
-        self._never_mapped = list(remapped)
+    def __init__(self, subset: Subset, recipe: Recipe | None) -> None:
+        self.remapped, self._drop = subset.fields, subset.drop
+        self._redact = recipe.screening.redact if recipe else ()
+        self._needs_fields = bool(self._drop or self._redact or (recipe and recipe.withholds_by_field))
+        self._never_dropped, self._never_mapped = list(subset.drop), list(subset.fields)
         self._example: list[str] = []
 
     def apply(self, row: Fields | BrokenRow) -> Fields | BrokenRow:
@@ -83,11 +78,8 @@ def _edit(value: Any, name: str, change: Callable[[Fields, str], object]) -> boo
         change(value, key)
         return True
     head, dot, tail = name.partition(".")
-    if (
-        not dot
-        or (key := find_key(value, head)) is None
-        or not _edit(inner := decoded(value[key]), tail, change)
-    ):
+    key = find_key(value, head) if dot else None
+    if key is None or not _edit(inner := decoded(value[key]), tail, change):
         return False
     if inner is not value[key]:
         value[key] = json.dumps(inner, ensure_ascii=False)

@@ -18,9 +18,8 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
 _LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
 _WIDE = re.compile(r"[\uff01-\uff5e\xa0\u202f]")
-_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "0.0"), False
-)
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 
 
 class DecimalComma(str):
@@ -85,11 +84,15 @@ def speedup(value: Any) -> float | None:
     return ratio if ratio is not None and 0 < ratio < math.inf else None
 
 
+def whole_number(value: Any, limit: int = 2**53, noun: str = "a whole number above 0") -> int | None:
+    found = number(value)
+    if found is not None and not (found.is_integer() and 0 < found < limit):
+        raise ValueError(f"expected {noun}, found {describe(value)}")
+    return None if found is None else int(found)
+
+
 def line_number(value: Any) -> int | None:
-    line = number(value)
-    if line is not None and not (line.is_integer() and 0 < line < 2**31):
-        raise ValueError(f"expected a line number, found {describe(value)}")
-    return None if line is None else int(line)
+    return whole_number(value, 2**31, "a line number")
 
 
 def flag(value: Any) -> bool | None:
@@ -119,11 +122,9 @@ def split(value: Any) -> str | None:
 def _folded(value: Any) -> str:
     """Full-width digits and no-break spaces become plain ones; a raised digit is no digit."""
     spelled = str(value).strip().lower()
-    return (
-        spelled
-        if spelled.isascii()
-        else _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelled)
-    )
+    if spelled.isascii():
+        return spelled
+    return _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelled)
 
 
 def paragraphs(*parts: str | None) -> str | None:

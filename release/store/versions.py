@@ -9,13 +9,7 @@ from typing import Any
 
 from release.model.errors import InputError, require_known
 from release.model.hub import is_on_hub
-from release.store.manifest import (
-    GENERATOR,
-    MANIFEST,
-    RELEASE_FORMAT,
-    Manifest,
-    SubsetFiles,
-)
+from release.store.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, Manifest, SubsetFiles
 from release.validation.contract import DecodeError, from_json
 
 

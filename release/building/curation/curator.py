@@ -7,8 +7,7 @@ from itertools import chain
 from release.building.curation.contamination import read_benchmarks
 from release.building.curation.duplicates import Duplicate, best_first, find_duplicates, possible_copies
 from release.building.curation.fingerprints import Fingerprints, TaskFingerprint
-from release.building.curation.lock import SplitLock
-from release.building.curation.splits import Assignment, assign_splits, shared_kernels
+from release.building.curation.splits import Assignment, SplitLock, assign_splits, shared_kernels
 from release.model.entry import DEFAULT_SPLIT, Entry, Finding, changed
 from release.model.recipe import Recipe
 from release.validation.contract import Severity, Status

@@ -60,9 +60,8 @@ class Tokens:
         """A hash that ignores comments, layout and a consistent renaming."""
         uses = list(filter(self.own_names.__contains__, self.words))
         numbers = {name: number for number, name in enumerate(dict.fromkeys(uses))}
-        return hashlib.sha256(self._outline + array("I", map(numbers.__getitem__, uses)).tobytes()).digest()[
-            :16
-        ]
+        pattern = array("I", map(numbers.__getitem__, uses)).tobytes()
+        return hashlib.sha256(self._outline + pattern).digest()[:16]
 
     def statements(self) -> list[bytes]:
         return self._outline.translate(_STATEMENT_ENDS, b" \t").split() or [b""]

@@ -11,13 +11,7 @@ from urllib.parse import quote
 import yaml
 
 from release.store.columns import card_features
-from release.store.manifest import (
-    CARD,
-    LICENSES,
-    MARK,
-    Manifest,
-    SubsetFiles,
-)
+from release.store.manifest import CARD, LICENSES, MARK, Manifest, SubsetFiles
 from release.validation.contract import digest
 
 # The Hub refuses a card whose licence it does not know; `other` is always accepted.

@@ -1,19 +1,20 @@
-"""The files at a release's root, rendered from a built version."""
+"""Renders the files at a release's root from a built version, with the code snippets that they show."""
 
 import functools
+import json
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from release.building.pages import snippets
-from release.building.pages.card import PageContext, card_header, card_with_hashes
+from release.building.pages.card import PREVIEW_SPLIT, PageContext, card_header, card_with_hashes
 from release.building.pages.croissant import croissant
 from release.model import glossary, markdown
+from release.model.entry import REJECTED_SPLIT
 from release.model.glossary import ALL_RULES
 from release.model.licenses import spdx
 from release.model.markdown import Markdown
-from release.store.database import SUMMARY, Database, named_audits
+from release.store.database import SUMMARY, Database, all_columns, named_audits
 from release.store.manifest import CARD, CORPUS_AUDIT, CROISSANT, LICENSES, MANIFEST, MARK
 from release.store.versions import Release
 from release.validation.contract import PROTOCOL, protocol
@@ -39,6 +40,8 @@ _CONSTANT_MEANINGS = {
     "PROCESS_ERROR": "Difference between processes, added in quadrature to a speedup's interval",
     "HEAD_START_MS": "Milliseconds by which the host may queue work ahead of the GPU",
 }
+# Not *.parquet: a subset of multi-GPU problems has a data/problems.parquet too.
+_SHARDS = "**/data/*-of-*.parquet"
 
 
 def write_documents(
@@ -74,7 +77,12 @@ def _values(context: PageContext, database: Database) -> dict[str, object]:
         "manifest": manifest,
         "recipe": manifest.recipe,
         "files": {file.path for file in manifest.files},
-        "snippets": snippets,
+        "snippets": {
+            "load_dataset": _load_dataset(context),
+            "duckdb": _duckdb(context),
+            "entries_view": _entries_view(context),
+            "address": _address(context),
+        },
         "audits": named_audits(),
         "table": table,
         "records": records,
@@ -119,3 +127,46 @@ def _environment() -> jinja2.Environment:
         "linked": markdown.linked,
     }
     return environment
+
+
+def _load_dataset(context: PageContext) -> str:
+    splits = [(subset.name, split.name) for subset in context.manifest.subsets for split in subset.splits]
+    subset, split = min(splits, key=lambda pair: pair[1] == REJECTED_SPLIT)
+    chosen = f"{json.dumps(subset)}, split={json.dumps(PREVIEW_SPLIT if context.preview else split)}"
+    if context.repository:
+        imports, revision = "", json.dumps("main" if context.preview else context.manifest.version)
+        arguments = f"{json.dumps(context.repository)}, {chosen}, revision={revision}"
+    else:
+        imports, arguments = "import os\n", f"os.getcwd(), {chosen}"  # `datasets` refuses "."
+    return f"""{imports}from datasets import load_dataset
+
+rows = load_dataset({arguments})
+verified = rows.filter(lambda row: row["status"] == "verified")
+"""
+
+
+def _duckdb(context: PageContext) -> str:
+    folder, imports, registering = context.manifest.version, "", ""
+    if context.repository:
+        folder = f"hf://datasets/{context.repository}@{folder}/{folder}"
+        imports = "from huggingface_hub import HfFileSystem\n"
+        registering = "connection.register_filesystem(HfFileSystem())\n"
+    return f'''import duckdb
+{imports}
+connection = duckdb.connect()
+{registering}entries = connection.read_parquet({json.dumps(f"{folder}/{_SHARDS}")})
+fastest = connection.sql("""
+    SELECT subset, name, device, baseline, speedup FROM entries
+    WHERE status = 'verified' ORDER BY speedup DESC LIMIT 10
+""").fetchall()
+'''
+
+
+def _entries_view(context: PageContext) -> str:
+    files = f"{context.manifest.version}/{_SHARDS}".replace("'", "''")
+    return f"CREATE VIEW entries AS SELECT {all_columns(context.columns)} FROM read_parquet('{files}');"
+
+
+def _address(context: PageContext) -> str:
+    """What `release audit` and `release show` take."""
+    return f"hf://datasets/{context.repository}@{context.manifest.version}" if context.repository else "."

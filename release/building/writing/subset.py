@@ -132,6 +132,7 @@ class _ProblemFiles:
             (self._folder / folder).mkdir(parents=True)
         for path, text in self._texts.items():
             (self._folder / path).write_bytes(text.encode())
+        problems = sorted(self._problems.items(), key=lambda each: (each[1].problem_id, each[0]))
         rows = [
             {
                 "problem_id": problem.problem_id,
@@ -145,8 +146,6 @@ class _ProblemFiles:
                 "default_dtype": problem.dtype,
                 "default_trials": problem.trials,
             }
-            for stem, problem in sorted(
-                self._problems.items(), key=lambda each: (each[1].problem_id, each[0])
-            )
+            for stem, problem in problems
         ]
         pq.write_table(pa.Table.from_pylist(rows), self._folder / "data/problems.parquet")

@@ -123,9 +123,8 @@ def tables_in(page: str) -> list[list[list[str]]]:
 
 def check_page_hashes(root: Path) -> Iterator[Difference]:
     card, hashes = card_without_hashes(_content(root / CARD) or b"")
-    if (
-        not hashes and card and NOTICE.encode() in (_content(root / CROISSANT) or b"")
-    ):  # they came in together
+    # Croissant and the line of hashes were introduced together.
+    if not hashes and card and NOTICE.encode() in (_content(root / CROISSANT) or b""):
         yield Difference(CARD, "has lost its line of hashes")
     for name in dict.fromkeys([*(page for page in PAGES if page != CROISSANT), *hashes]):
         if (content := _content(root / name) if is_inside(name) else None) is None:

@@ -7,7 +7,7 @@ from release.sources.containers.base import Container, Rows, Tree
 from release.sources.containers.csv import CSV
 from release.sources.containers.json import JSON_ARRAY, JSON_LINES, JSON_OBJECTS
 from release.sources.containers.parquet import PARQUET
-from release.sources.containers.streams import open_text
+from release.sources.containers.unpacking import open_text
 
 CONTAINERS = (PARQUET, JSON_ARRAY, JSON_OBJECTS, JSON_LINES, CSV)  # the first to recognise a file reads it
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from release.model.errors import InputError
 from release.model.text import unicode_fault
-from release.sources.containers.streams import open_text
+from release.sources.containers.unpacking import open_text
 from release.sources.row import Fields
 
 ROW_LIMIT = 64 * 2**20  # characters

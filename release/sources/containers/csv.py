@@ -12,7 +12,7 @@ from typing import TextIO
 
 from release.model.errors import InputError, describe
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, TRUNCATED, BrokenRow, Container, Rows
-from release.sources.containers.streams import open_text
+from release.sources.containers.unpacking import open_text
 from release.sources.values import GROUPED, DecimalComma
 
 _DELIMITERS = ",;\t|"
@@ -86,9 +86,8 @@ def _are_names(cells: list[str]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
     if len(names) < 2 or any(len(name) > _LONGEST_NAME or _NOT_A_NAME.search(name) for name in names):
         return False
-    return 2 * sum(bool(_LETTER.search(name)) and name.count(" ") < _MOST_WORDS for name in names) > len(
-        names
-    )
+    wordlike = sum(bool(_LETTER.search(name)) and name.count(" ") < _MOST_WORDS for name in names)
+    return 2 * wordlike > len(names)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from release.model.errors import InputError
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, TRUNCATED, BrokenRow, Container, Rows
-from release.sources.containers.streams import open_text
+from release.sources.containers.unpacking import open_text
 from release.sources.row import TOO_DEEP, Fields, is_too_deep
 
 _UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]{0,12}")  # such as `fal`, `1e-` or `\u00`

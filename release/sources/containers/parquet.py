@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from release.model.errors import InputError, describe
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, Container, Rows
-from release.sources.containers.streams import first_bytes, open_bytes
+from release.sources.containers.unpacking import first_bytes, open_bytes
 from release.sources.row import DEPTH_LIMIT, TOO_DEEP
 
 _MAGIC = b"PAR1"

@@ -17,7 +17,7 @@ from release.validation.languages import detect_language
 
 E = TypeVar("E", bound=StrEnum)
 
-_TEXTS: dict[str, Callable[[Any], Any]] = {
+PARSERS: dict[str, Callable[[Any], Any]] = {
     "reference_code": values.code,
     "kernel_code": values.code,
     "functional_code": values.code,
@@ -26,8 +26,6 @@ _TEXTS: dict[str, Callable[[Any], Any]] = {
     "reasoning": values.text,
     "question": values.text,
     "answer": values.text,
-}
-_LABELS: dict[str, Callable[[Any], Any]] = {
     "name": values.label,
     "source_id": values.label,
     "entry_point": values.label,
@@ -39,9 +37,8 @@ _LABELS: dict[str, Callable[[Any], Any]] = {
     "claimed_correct": values.flag,
     "qa_kind": values.keyword,
 }
-PARSERS = _TEXTS | _LABELS
+GROUNDING = ("library", "revision", "file", "first_line", "last_line")
 _REQUIRED = ("reference_code", "kernel_code", "question")
-_GROUNDING = tuple(f"grounding.{name}" for name in ("library", "revision", "file", "first_line", "last_line"))
 
 
 def _build(row: Row) -> Iterator[Entry]:
@@ -53,7 +50,7 @@ def _build(row: Row) -> Iterator[Entry]:
     entry = Entry(kind=Kind.TASK, **found)
     if entry.question and not (entry.kernel_code or entry.reference_code):
         row.require("answer", values.text)
-        yield replace(entry, kind=Kind.QA, grounding=_grounding(row))
+        yield replace(entry, kind=Kind.QA, grounding=read_grounding(row, "grounding.", in_order=False))
         return
     kernel, language = entry.kernel_code, row.take("language", member_of(Language))
     convention = row.take("convention", member_of(Convention))
@@ -71,24 +68,29 @@ def member_of(choices: type[E]) -> Callable[[Any], E]:
         try:
             return choices(values.keyword(value) or "")
         except ValueError:
-            raise ValueError(
-                f"{describe(value)} is not known; {choose_from(map(str, choices), str(value))}"
-            ) from None
+            advice = choose_from(map(str, choices), str(value))
+            raise ValueError(f"{describe(value)} is not known; {advice}") from None
 
     return parse
 
 
-def _grounding(row: Row) -> Grounding | None:
-    if (library := row.take(_GROUNDING[0], values.label)) is None:
+def read_grounding(row: Row, prefix: str, in_order: bool = True) -> Grounding | None:
+    """The place in a library that a row cites, from the fields named `prefix` and one of GROUNDING."""
+    if (library := row.take(f"{prefix}library", values.label)) is None:
         return None
-    revision, file = (row.take(name, values.label) for name in _GROUNDING[1:3])
-    first, last = (row.take(name, values.line_number) for name in _GROUNDING[3:])
+    first, last = (row.take(prefix + name, values.line_number) for name in ("first_line", "last_line"))
+    if in_order and first and last and last < first:
+        raise row.fault(f"{prefix}last_line", f"{last} comes before the first line, {first}")
+    revision, file = (row.take(prefix + name, values.label) for name in ("revision", "file"))
     return Grounding(library, revision, file, first, last)
 
 
 GENERIC = Format(
     name="generic",
     required=("|".join(_REQUIRED),),
-    optional=(*(name for name in PARSERS if name not in _REQUIRED), "language", "convention", *_GROUNDING),
+    optional=(
+        *(name for name in (*PARSERS, "language", "convention") if name not in _REQUIRED),
+        *(f"grounding.{name}" for name in GROUNDING),
+    ),
     build=_build,
 )

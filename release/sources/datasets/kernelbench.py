@@ -5,14 +5,7 @@ from pathlib import Path
 
 from release.model.entry import Entry, Kind
 from release.sources import values
-from release.sources.containers.base import (
-    LEVEL_FOLDER,
-    Rows,
-    Tree,
-    file_text,
-    find_files,
-    numbered_files,
-)
+from release.sources.containers.base import LEVEL_FOLDER, Rows, Tree, file_text, find_files, numbered_files
 from release.sources.datasets.base import Format
 from release.sources.datasets.conversation import leading_operators, naming
 from release.sources.row import Row

@@ -47,10 +47,13 @@ def _build(row: Row) -> Iterator[Entry]:
             source_id=stem,
         )
         return
-    stated: dict[str, Any] = {name: row.take(column, _count) for name, column in _COLUMNS.items()}
+    stated: dict[str, Any] = {
+        name: row.take(column, values.whole_number) for name, column in _COLUMNS.items()
+    }
     stated["dtype"] = row.take("default_dtype", values.keyword)
     problem = Problem(
-        row.require("problem_id", _count), **{name: value for name, value in stated.items() if value}
+        row.require("problem_id", values.whole_number),
+        **{name: value for name, value in stated.items() if value},
     )
     for name, usual in (("reference_path", f"reference/{stem}.py"), ("input_tensor_spec_path", INPUT_FILE)):
         if row.take(name, values.label, keep=True) == usual:
@@ -75,13 +78,6 @@ def _stem(value: Any) -> str | None:
     if stem and not is_stem(stem):
         raise ValueError(f"{describe(value)} cannot name a file; use letters, digits, '_', '.' and '-'")
     return stem
-
-
-def _count(value: Any) -> int | None:
-    count = values.number(value)
-    if count is not None and not (count.is_integer() and 0 < count < 2**53):
-        raise ValueError(f"expected a whole number above 0, found {describe(value)}")
-    return None if count is None else int(count)
 
 
 def _has_problems(folder: Path) -> bool:

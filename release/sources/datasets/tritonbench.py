@@ -10,14 +10,7 @@ from release.model.entry import Entry, Kind
 from release.sources import values
 from release.sources.code.answers import Answer
 from release.sources.containers import read_rows
-from release.sources.containers.base import (
-    Rows,
-    Tree,
-    checked_text,
-    file_text,
-    find_files,
-    inside,
-)
+from release.sources.containers.base import Rows, Tree, checked_text, file_text, find_files, inside
 from release.sources.datasets.base import Format, TaskTree, task_missing
 from release.sources.datasets.conversation import answered, take_answer
 from release.sources.row import Fields, Row

@@ -21,7 +21,7 @@ from release.model.recipe import (
     Screening,
     Subset,
 )
-from release.sources.containers.streams import read_text
+from release.sources.containers.unpacking import read_text
 from release.sources.recipe.consistency import Steps, check_consistency, field_name, leaves
 from release.store.schemas import load_schema
 from release.validation.contract import Baseline, Severity, TaskFilter, Tolerance, from_json
@@ -71,11 +71,8 @@ def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
         folder=folder,
         version=table["version"],
         title=table.get("title") or f"GPU kernels {table['version']}",
-        description=table.get("description", ""),
         license=_license(table),
-        license_link=table.get("license_link"),
-        citation=table.get("citation"),
-        repository=table.get("repository"),
+        **_stated(table, "description", "license_link", "citation", "repository"),
         primary_device=validation.get("primary_device"),
         severities={code: Severity(severity) for code, severity in table.get("severities", {}).items()},
         overrules=tuple(from_json(Overrule, overrule) for overrule in table.get("overrules", ())),
@@ -93,20 +90,19 @@ def _subset(table: dict[str, Any]) -> Subset:
     return Subset(
         name=table["name"],
         path=table.get("path", table["name"]),
-        description=table.get("description", ""),
         license=_license(table),
         sources=tuple(Path(source) for source in table["sources"]),
-        origin=table.get("origin"),
-        revision=table.get("revision"),
-        from_subset=table.get("from_subset"),
-        format=table.get("format"),
-        fields=table.get("fields", {}),
+        **_stated(table, "description", "origin", "revision", "from_subset", "format", "fields"),
         drop=tuple(table.get("drop", ())),
         baseline=Baseline(table.get("baseline", Baseline.EAGER)),
         tolerance=from_json(Tolerance, table["tolerance"]) if "tolerance" in table else None,
         tasks=Path(table["tasks"]) if "tasks" in table else None,
         task_filter=from_json(TaskFilter, table["task_filter"]) if "task_filter" in table else None,
     )
+
+
+def _stated(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: table[key] for key in keys if key in table}
 
 
 def _license(table: dict[str, Any]) -> str | None:

@@ -46,7 +46,7 @@ def question(text="Why?", **place):
     ],
 )
 def test_what_is_missing_is_inferred(entry, level, operators):
-    labels = Labeller().labels(*identify([entry]))
+    labels = vars(Labeller().labelled(*identify([entry])))
     assert (labels["level"], labels["operators"]) == (level, tuple(operators.split()))
     assert labels["level_origin"] == ("inferred" if level else None)
     assert labels["operators_origin"] == ("inferred" if operators else None)
@@ -54,7 +54,9 @@ def test_what_is_missing_is_inferred(entry, level, operators):
 
 def test_a_sources_labels_are_kept():
     spelled = ("nn.ReLU", "F.relu", "LayerNorm", "my op")
-    labels = Labeller().labels(kernel(reference_code=module("x.exp()"), level="L4", operators=spelled))
+    labels = vars(
+        Labeller().labelled(kernel(reference_code=module("x.exp()"), level="L4", operators=spelled))
+    )
     assert labels == {
         "level": "L4",
         "level_origin": "source",

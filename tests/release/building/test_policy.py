@@ -4,17 +4,7 @@ import pytest
 
 import release
 from release.validation.contract import PROTOCOL, Fact, Stage
-from tests.release.making import (
-    CPU,
-    H200,
-    MI300X,
-    build,
-    codes,
-    pair,
-    record,
-    rows_by_name,
-    write_recipe,
-)
+from tests.release.making import CPU, H200, MI300X, build, codes, pair, record, rows_by_name, write_recipe
 
 TIMING = ("speedup", "speedup_low", "speedup_high", "kernel_ms", "baseline_ms", "baseline", "launch_bound")
 

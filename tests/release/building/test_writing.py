@@ -16,16 +16,7 @@ import release
 from release.building.writing import parquet
 from release.store.columns import ARROW_SCHEMA
 from release.validation.contract import RULES, protocol
-from tests.release.making import (
-    H100,
-    ROOT,
-    build,
-    pair,
-    record,
-    rows_by_name,
-    tree,
-    write_recipe,
-)
+from tests.release.making import H100, ROOT, build, pair, record, rows_by_name, tree, write_recipe
 
 SPLITS = {"kernels": {"train": 8, "rejected": 1}, "questions": {"train": 2}, "hollow": {"rejected": 1}}
 PAGES = {

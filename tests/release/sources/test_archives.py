@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from release.model.errors import InputError
-from release.sources.containers import archives, streams
+from release.sources.containers import unpacking
 from release.sources.reader import read_source
 from tests.release.sources.packing import as_csv, as_parquet, as_tar, zstd
 from tests.release.sources.samples import EXTENSION, FUNCTIONAL, MODULE, lines, pair, write
@@ -68,7 +68,7 @@ def test_a_tree_reads_from_its_archive_as_from_its_folder(tmp_path):
     }
     [plain], [packed] = read_source(tmp_path / "repo"), read_source(write(tmp_path, as_tar(files), "r.tar"))
     assert (packed.kernel_code, packed.name, packed.source.split("/")[0]) == (EXTENSION, plain.name, "r.tar")
-    folder = archives.unpacked(write(tmp_path, as_tar(linked)))
+    folder = unpacking.unpacked(write(tmp_path, as_tar(linked)))
     assert (folder / "repo/hip_opt/1_Relu/a.hip").read_text() == EXTENSION
 
 
@@ -97,11 +97,11 @@ def test_a_bad_member_is_named_and_nothing_escapes(tmp_path, monkeypatch, member
 
 
 def test_expansion_and_members_are_limited(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "FREE_EXPANSION", 1000)
+    monkeypatch.setattr(unpacking, "FREE_EXPANSION", 1000)
     for content in (b"\n" * 10**7, as_tar({"a": bytes(10**7)})):
         with pytest.raises(InputError, match="expands beyond the limit"):
             names(write(tmp_path, zstd(content)))
-    monkeypatch.setattr(archives, "MEMBER_LIMIT", 2)
+    monkeypatch.setattr(unpacking, "MEMBER_LIMIT", 2)
     with pytest.raises(InputError, match="limit of 2 members"):
         names(write(tmp_path, CONTENTS["tar"], "many"))
 

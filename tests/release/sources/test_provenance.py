@@ -8,16 +8,7 @@ from release.sources.recipe.loading import load_recipe
 from release.sources.recipe.origins import public_address
 from tests.release.fakes import drawn
 from tests.release.hub_server import serving
-from tests.release.making import (
-    KERNEL,
-    REFERENCE,
-    build,
-    codes,
-    pair,
-    rows_by_name,
-    write_recipe,
-    write_rows,
-)
+from tests.release.making import KERNEL, REFERENCE, build, codes, pair, rows_by_name, write_recipe, write_rows
 from tests.release.sources.packing import as_parquet
 
 SPELLINGS = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from release.model.entry import DEFAULT_SPLIT, Entry, Grounding, Kind
+from release.model.entry import DEFAULT_SPLIT, Entry, Kind
 from release.model.markdown import code_block
 from release.sources import values
 from release.sources.datasets.amd.kernels import KERNEL_TYPES, Item, Record, build_kernels, read_items
@@ -13,15 +13,13 @@ from release.sources.datasets.amd.tree import AMD_TREE
 from release.sources.datasets.amd.variants import VariantMerge
 from release.sources.datasets.base import Format
 from release.sources.datasets.conversation import read_messages
+from release.sources.datasets.generic import GROUNDING, read_grounding
 from release.sources.row import Row
 from release.validation.contract import Convention, digest
 
 _CLAIMS = {"pass": True, "mismatch": False, "error": False, "crash": False}
 
-QA_TYPES = ("kernel_impl", "qa_explanation")
-GROUNDING_FIELDS = tuple(
-    f"meta.extra.{name}" for name in ("library", "revision", "file", "first_line", "last_line")
-)
+_QA_TYPES = ("kernel_impl", "qa_explanation")
 
 
 def _build(row: Row) -> Iterable[Entry]:
@@ -55,21 +53,19 @@ def _build(row: Row) -> Iterable[Entry]:
             source_id=source_id,
         ),
     )
-    return [build_qa(record)] if _is_qa(record) else build_kernels(record)
+    return [_build_qa(record)] if _is_qa(record) else build_kernels(record)
 
 
 def _known_task_type(value: Any) -> str | None:
     name = values.keyword(value)
-    return name if name in QA_TYPES or name in KERNEL_TYPES else None
+    return name if name in _QA_TYPES or name in KERNEL_TYPES else None
 
 
 def _is_qa(record: Record) -> bool:
     if record.task_type:
-        return record.task_type in QA_TYPES
-    if any(
-        item.version in ("module", "functional") or item.convention is Convention.MODEL
-        for item in record.given
-    ):
+        return record.task_type in _QA_TYPES
+    versions = ("module", "functional")
+    if any(item.version in versions or item.convention is Convention.MODEL for item in record.given):
         return False
     return record.row.has("answer_text") or not any(item.has_entry_point for item in record.answers)
 
@@ -89,7 +85,7 @@ AMD = Format(
         *("id", "name", "entry_point", "question_context", "reasoning", "task_elsewhere"),
         *("meta.task_type", "meta.difficulty_level", "meta.operation"),
         *("meta.extra.split", "meta.extra.verified_status", "meta.extra.speedup", "meta.extra.license"),
-        *GROUNDING_FIELDS,
+        *(f"meta.extra.{name}" for name in GROUNDING),
     ),
     build=_build,
     tree=AMD_TREE,
@@ -97,7 +93,7 @@ AMD = Format(
 )
 
 
-def build_qa(record: Record) -> Entry:
+def _build_qa(record: Record) -> Entry:
     row = record.row
     if record.prompt is None:
         raise row.fault("question_instruction", "is missing or empty, and there is no PyTorch task either")
@@ -112,20 +108,9 @@ def build_qa(record: Record) -> Entry:
         question=record.prompt,
         answer=answer,
         qa_kind=record.task_type or ("qa_explanation" if prose else "kernel_impl"),
-        grounding=_grounding(row),
+        grounding=read_grounding(row, "meta.extra."),
     )
 
 
 def _fenced(item: Item) -> str | None:
     return item.content and code_block(item.content, re.sub(r"[^\w+#-]", "", item.language or ""))
-
-
-def _grounding(row: Row) -> Grounding | None:
-    if (library := row.take("meta.extra.library", values.label)) is None:
-        return None
-    first = row.take("meta.extra.first_line", values.line_number)
-    last = row.take("meta.extra.last_line", values.line_number)
-    if first and last and last < first:
-        raise row.fault("meta.extra.last_line", f"{last} comes before the first line, {first}")
-    revision = row.take("meta.extra.revision", values.label)
-    return Grounding(library, revision, row.take("meta.extra.file", values.label), first, last)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from release.model.errors import InputError
-from release.sources.containers.archives import is_tar, unpacked
 from release.sources.containers.base import Rows, Tree, file_text, find_files, inside
+from release.sources.containers.unpacking import is_tar, unpacked
 from release.sources.row import Fields
 
 _MODULES, _FUNCTIONALS = "pytorch_code_module", "pytorch_code_functional"

@@ -11,7 +11,7 @@ from release.model.errors import InputError
 from release.model.markdown import code_block
 from release.model.text import storable
 from release.sources.code.operators import named_routines
-from release.sources.containers.streams import open_text
+from release.sources.containers.unpacking import open_text
 
 _MAIN_HEADERS = {"rocBLAS": "library/include/rocblas.h", "rocSOLVER": "library/include/rocsolver/rocsolver.h"}
 _FILE_LIMIT = 16 * 2**20  # characters

@@ -4,12 +4,14 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from release.model.entry import Dependency, Entry, Grounding, Kind, Origin
 from release.sources import values
 from release.sources.containers.base import Rows, Tree
 from release.sources.datasets.base import Format
+from release.sources.datasets.generic import GROUNDING, read_grounding
 from release.sources.datasets.rocm.api import Routine, read_api
 from release.sources.datasets.rocm.checkout import Checkout, Derived, excerpt, library_at, sha256_of
 from release.sources.datasets.rocm.explanations import explanations
@@ -90,30 +92,28 @@ def _build(row: Row) -> Iterator[Entry]:
 
 
 def _grounding(row: Row) -> Grounding:
-    first, last = row.take("first_line", values.line_number), row.take("last_line", values.line_number)
-    if first and last and last < first:
-        raise row.fault("last_line", f"{last} comes before the first line, {first}")
-    dependencies = tuple(
+    place = read_grounding(row, "") or Grounding(row.require("library", values.label))
+    used = tuple(
         Dependency(each.require("name", values.label), each.require("file", values.label))
         for each in row.rows("dependencies")
     )
-    return Grounding(
-        library=row.require("library", values.label),
-        revision=row.take("revision", values.label),
-        file=row.take("file", values.label),
-        first_line=first,
-        last_line=last,
-        sha256=row.take("sha256", values.keyword),
-        dependencies=dependencies if row.has("dependencies") else None,
-    )
+    sha256 = row.take("sha256", values.keyword)
+    return replace(place, sha256=sha256, dependencies=used if row.has("dependencies") else None)
 
 
 ROCM_QA = Format(
     name="rocm-qa",
     required=("question", "answer", "library"),
     optional=(
-        *("id", "name", "qa_kind", "level", "operator", "license"),
-        *("revision", "file", "first_line", "last_line", "sha256", "dependencies"),
+        "id",
+        "name",
+        "qa_kind",
+        "level",
+        "operator",
+        "license",
+        *GROUNDING[1:],
+        "sha256",
+        "dependencies",
     ),
     build=_build,
     tree=Tree("a checkout of rocBLAS or rocSOLVER", library_at, _read),

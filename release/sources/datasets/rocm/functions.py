@@ -108,11 +108,8 @@ def _shapes(source: Source, body: "Node", launch: "Node") -> list[str]:
     needed: set[str] = set()
     for each in reversed(list(descendants(body, "declaration"))):
         scope = each.parent
-        if (
-            not scope
-            or scope.type == "for_statement"
-            or not each.end_byte <= launch.start_byte < scope.end_byte
-        ):
+        is_in_scope = scope and each.end_byte <= launch.start_byte < scope.end_byte
+        if not (scope and is_in_scope) or scope.type == "for_statement":
             continue
         text = " ".join(source.text(each).split())
         declared = {source.text(name) for name in _declared(each)}

@@ -9,16 +9,7 @@ from release.building.curation.contamination import BenchmarkIndex
 from release.building.curation.normalise import computation_tokens
 from release.model.recipe import Benchmark
 from tests.release.building.curation.samples import kernel, recipe, row, rows_of, task
-from tests.release.making import (
-    NO_DEVICE,
-    build,
-    codes,
-    record,
-    rows_by_name,
-    tree,
-    write_recipe,
-    write_rows,
-)
+from tests.release.making import NO_DEVICE, build, codes, record, rows_by_name, tree, write_recipe, write_rows
 from tests.release.real_data import DATA, real_data
 
 TESTED = task("hardswish", "logsumexp")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import release
-from release.building.curation.lock import unmerged_lock
+from release.building.curation.splits import unmerged_lock
 from release.sources.recipe.loading import load_recipe
 from tests.release.building.curation.samples import chain, kernel, recipe, row, rows_of, task
 from tests.release.making import NO_DEVICE, build, codes, pair, record, rows_by_name, tree, write_rows

@@ -96,7 +96,8 @@ def test_every_sample_task_is_recognised_under_other_names_and_none_as_another()
 
 @pytest.mark.parametrize("start", ["", "import a\n"])
 @pytest.mark.parametrize(
-    "piece", ["(", ".a(", '"', "/*", "\n", " ", "for ", "def a(", "int a,", ",a", "'''", "a:", '"\\']
+    "piece",
+    ["(", ".a(", '"', "/*", "\n", " ", "for ", "def a(", "int a,", ",a", "'''", "a:", '"\\', "'\\", 'R"('],
 )
 def test_broken_code_is_read(start, piece):
     """A pattern that backtracks would take minutes on these."""
