@@ -73,6 +73,7 @@ def run_snippets(out):
     return scope
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("age", ["today's", "earlier"])
 def test_the_snippets_run_in_the_folder(mixed, tmp_path, monkeypatch, age):
     out = earlier_release(tmp_path / "out") if age == "earlier" else shutil.copytree(mixed, tmp_path / "out")
@@ -84,6 +85,7 @@ def test_the_snippets_run_in_the_folder(mixed, tmp_path, monkeypatch, age):
         assert invoke(*line.partition("#")[0].replace("NAME", "fast").split()[1:]).stdout
 
 
+@pytest.mark.slow
 def test_the_snippets_run_on_the_hub_at_the_versions_tag(mixed, tmp_path):
     write_documents(open_release(mixed), tmp_path, repository="lab/kernels")
     program = [LOOPBACK_ONLY, *snippets(tmp_path), "print(len(rows), len(verified), fastest[0][1])"]

@@ -54,6 +54,7 @@ def test_least_status_names_the_weaker_kernels(tmp_path, least, rows):
     assert re.findall(r"row (\d)", failure(gated(tmp_path, f'[gates]\nleast_status = "{least}"'))) == [*rows]
 
 
+@pytest.mark.slow
 def test_all_failures_come_together_and_the_output_stays_whole(tmp_path):
     counts = (
         '[{ rows = 6, unique_tasks = 3 }, { subset = "a", split = "rejected", rows = 1, unique_kernels = 1 }]'

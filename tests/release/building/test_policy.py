@@ -91,6 +91,7 @@ def test_an_overrule_cannot_invent_a_timing(tmp_path):
     assert codes(row) == ["mismatch", "incomplete", "overruled"]
 
 
+@pytest.mark.slow
 def test_an_overrule_finds_its_entry_by_id_or_within_a_subset(tmp_path):
     subsets = {"a": [pair("k")], "b": [pair("k")]}
     out = build(write_recipe(tmp_path / "v1", **subsets))

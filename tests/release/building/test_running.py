@@ -14,6 +14,7 @@ from tests.release.making import codes, pair, record, rows_by_name, run, tree, v
 ON_CPU = release.Settings(device=release.Device.CPU)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs torch and triton")
 def test_a_kernel_runs_only_when_it_is_new_edited_or_chosen(tmp_path):
     folder, out = write_recipe(tmp_path / "v1", a=[pair("good"), pair("bad", floor=1.0)]), tmp_path / "out"
@@ -32,6 +33,7 @@ def test_a_kernel_runs_only_when_it_is_new_edited_or_chosen(tmp_path):
     assert (summary.judged, summary.total.statuses["emulated"]) == (1, 2)
 
 
+@pytest.mark.slow
 def test_without_torch_a_build_finishes_and_says_why(tmp_path):
     folder, out = write_recipe(tmp_path / "v1", a=[pair("k")]), tmp_path / "out"
     no_torch = "sys.modules['torch'] = None"

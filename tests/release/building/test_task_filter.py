@@ -27,6 +27,7 @@ def outcomes(out):
     return {name: (row["split"], row["status"], codes(row)) for name, row in rows_by_name(out).items()}
 
 
+@pytest.mark.slow
 def test_the_filter_rejects_faulty_tasks_and_verifies_none(tmp_path):
     release.build(recipe(tmp_path, "{}"), tmp_path / "out", settings=Settings(device=Device.CPU))
     assert outcomes(tmp_path / "out") == {

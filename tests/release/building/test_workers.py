@@ -33,6 +33,7 @@ class Counter(Progress):
         self.read[subset] = entries
 
 
+@pytest.mark.slow
 def test_workers_write_the_same_bytes(tmp_path, monkeypatch):
     write_corpus(folder := tmp_path / "v0.2", 0.002)
     for name in ("a", "b"):
@@ -85,6 +86,7 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not Path(f"/proc/self/task/{os.getpid()}/children").exists(), reason="needs Linux's /proc"
 )

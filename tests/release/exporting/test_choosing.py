@@ -104,6 +104,7 @@ def test_bad_requests_write_nothing(variants, tmp_path, format, name, options, m
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_command_says_what_it_left_out_and_why(variants, tmp_path):
     arguments = "export", variants, "--format", "chat", "--out", tmp_path / "a.jsonl", "--status", "verified"
     assert "10 rows. Entries used: 10 verified." in run(*arguments).stdout

@@ -58,6 +58,7 @@ def assert_same(pairs, fields):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("built", ["starter", "awkward"])
 def test_amd(built, request, tmp_path):
     pairs = round_trip(request.getfixturevalue(built), "amd", tmp_path / "a.json", splits="train")

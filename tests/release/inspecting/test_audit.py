@@ -140,6 +140,7 @@ def test_csv(mixed):
     assert "not both" in invoke("audit", mixed, "totals", "--csv", "--json", code=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", [64, 700, 1 << 16])
 def test_show_finds_every_verdict_whatever_the_blocks(mixed, monkeypatch, block):
     monkeypatch.setattr("release.inspecting.audit._BLOCK", block)
@@ -164,6 +165,7 @@ def hub():
         yield hub
 
 
+@pytest.mark.slow
 def test_on_the_hub_by_tag_folder_or_newest(hub, mixed, tmp_path):
     repository = hub.create("lab/kernels")
     repository.tags["v0.2"] = repository.commit(tree(mixed))
@@ -173,6 +175,7 @@ def test_on_the_hub_by_tag_folder_or_newest(hub, mixed, tmp_path):
     assert audit("hf://datasets/lab/kernels", "totals")[-1] == ("(all)", 1, 1, 1)
 
 
+@pytest.mark.slow
 def test_on_the_hub_only_what_is_asked_for_is_fetched(hub, tmp_path, monkeypatch):
     monkeypatch.setattr("release.building.writing.parquet.ROW_GROUP_BYTES", 1)
     noise = random.Random(0)

@@ -75,6 +75,7 @@ def test_each_kind_of_difference(out):
     assert summary(out, out / "v2") == []
 
 
+@pytest.mark.slow
 def test_the_table_json_and_notes_agree(out):
     table, lines, notes = (
         run("diff", out / "v1", out, *flags).stdout for flags in ([], ["--json"], ["--notes"])
@@ -125,6 +126,7 @@ def test_a_release_without_the_later_columns_compares(out, tmp_path):
         summary(old, out)
 
 
+@pytest.mark.slow
 def test_hostile_names_stay_text(tmp_path):
     build(write_recipe(tmp_path / "v1", '[screening]\npaths = "ignore"', a=[pair("/home/ada/k")]))
     out = build(write_recipe(tmp_path / "v2", a=[pair(name, size=1) for name in HOSTILE]))

@@ -73,6 +73,7 @@ def opened(page, name):
     return [page.text_content(f"#detail .{side} > :last-child") for side in ("task", "answer", "findings")]
 
 
+@pytest.mark.slow
 def test_reference_kernel_and_findings_stand_side_by_side(visit, small):
     page = visit(small)
     page.click("#rows >> text=wrong")
@@ -93,6 +94,7 @@ def test_reference_kernel_and_findings_stand_side_by_side(visit, small):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.slow
 def test_filters_search_and_order(visit, small):
     page = visit(small)
     page.select_option("[name=order]", "Fastest first")
@@ -112,6 +114,7 @@ def test_filters_search_and_order(visit, small):
     assert names(page) == ["gemv"]
 
 
+@pytest.mark.slow
 def test_a_long_list_draws_only_what_is_in_view_and_links_to_any_entry(visit, many):
     wanted = release.show(many, "k1234").entry
     page = visit(many, f"#{wanted.id}")
@@ -122,6 +125,7 @@ def test_a_long_list_draws_only_what_is_in_view_and_links_to_any_entry(visit, ma
     assert page.url.endswith(release.show(many, "last").entry.id)
 
 
+@pytest.mark.slow
 def test_a_list_too_tall_for_a_browser_still_reaches_its_end(visit, small):
     page = visit(small)
     page.evaluate("""async () => {
@@ -135,6 +139,7 @@ def test_a_list_too_tall_for_a_browser_still_reaches_its_end(visit, small):
     assert name == "fast" and row_bottom == pytest.approx(list_bottom, abs=10)
 
 
+@pytest.mark.slow
 def test_the_limit_on_code_is_stated_and_shared_among_subsets(visit, many, tmp_path):
     without = report(many, tmp_path / "other.html", code_mb=0.05).without_code
     assert 0 < without < MANY
@@ -160,6 +165,7 @@ def test_what_a_small_split_does_not_need_goes_to_the_others():
     assert fair_shares([100, 10], float("inf")) == [100, 10]
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text(visit, tmp_path):
     code = f"import triton\n# {HOSTILE}\nclass ModelNew: ...\n"
     rows = [
@@ -185,6 +191,7 @@ def test_hostile_text_stays_text(visit, tmp_path):
     assert page.locator("img, svg svg").count() == 0 and page.evaluate("window.broken") is None
 
 
+@pytest.mark.slow
 def test_the_policy_refuses_markup_and_requests(visit, small):
     page = visit(small)
     assert "TrustedHTML" in page.evaluate("try { document.body.innerHTML = '<p>' } catch (e) { e.message }")

@@ -37,6 +37,7 @@ def test_a_build_is_whole_and_so_is_its_version_alone(mixed):
     assert found(mixed) == found(mixed / "v0.2") == []
 
 
+@pytest.mark.slow
 def test_a_download_is_whole(out, tmp_path):
     write_documents(open_release(out), out, repository="lab/kernels")
     for litter in (".gitattributes", ".cache/huggingface/download/v0.2/manifest.json", "v0.2/.DS_Store"):
@@ -76,6 +77,7 @@ def test_an_address_in_a_cell_is_shown_and_not_linked():
     assert tables_in(markdown.table(["a"], [[text]])) == [[["a"], [text]]]
 
 
+@pytest.mark.slow
 def test_a_release_by_an_earlier_program_is_whole_with_its_own_card_and_with_todays(tmp_path):
     out = earlier_release(tmp_path)
     assert found(out) == []
@@ -85,6 +87,7 @@ def test_a_release_by_an_earlier_program_is_whole_with_its_own_card_and_with_tod
     assert found(out) == []
 
 
+@pytest.mark.slow
 def test_one_flipped_byte_in_any_kind_of_file(out):
     chance = random.Random(0)
     one_of_each_kind = {re.sub(r".*[/_]", "", name): (name, content) for name, content in tree(out).items()}
@@ -212,6 +215,7 @@ def test_a_ruined_file_is_a_difference_even_with_its_hash_updated(out, content):
         assert names <= {difference.file for difference in verify(out)}
 
 
+@pytest.mark.slow
 def test_every_version_is_checked_and_the_card_is_the_newests(tmp_path):
     for version in ("v0.9", "v0.10"):
         out = build(write_recipe(tmp_path / version, a=[pair(version)]))

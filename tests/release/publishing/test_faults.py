@@ -41,6 +41,7 @@ def assert_finished(repository, out, commits=2):
     assert (out / ".published-v0.2.json").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "reply"),
     [
@@ -63,6 +64,7 @@ def test_a_lasting_fault(hub, repository, out, pauses, route, reply):
     assert_finished(repository, out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["create", "commit", "tag"])
 @pytest.mark.parametrize("reply", [HANG, 504])
 def test_a_write_that_lands_unconfirmed_is_not_repeated(hub, out, route, reply):
@@ -78,6 +80,7 @@ def test_a_pull_request_that_lands_unconfirmed_is_not_opened_twice(hub, reposito
     assert (len(repository.pull_requests), len(repository.history("refs/pr/1"))) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["info", "tree", "file", "lfs_put"])
 def test_requests_for_which_the_client_turns_time_outs_off_have_one(hub, repository, out, pauses, route):
     hub.fail(route, HANG)
@@ -141,6 +144,7 @@ def test_a_commit_that_is_not_what_was_sent_is_not_tagged(hub, repository, out, 
     assert_finished(repository, out, commits=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=lambda number: number.name)
 def test_a_kill_between_commit_and_tag(hub, repository, out, number):
     hub.fail("tag", HANG, action=lambda: child.send_signal(number))
@@ -165,6 +169,7 @@ def test_an_untagged_version_is_still_found_after_a_newer_one(hub, out):
     assert writes(hub) == [f"/api/datasets/{REPO}/tag/{landed}"]
 
 
+@pytest.mark.slow
 def test_the_token_is_in_no_output_and_no_file(hub, repository, out, tmp_path):
     hub.fail("tag", 403, headers={"X-Error-Message": f"Bearer {TOKEN} may not tag"})
     failed, finished = run("publish", out), run("publish", out, "--json")

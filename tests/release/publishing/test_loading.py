@@ -47,6 +47,7 @@ def snippets_of(files):
     return re.findall(r"^```python\n(.*?)^```", files["README.md"].decode(), re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.slow
 def test_each_tag_loads_its_own_rows_whatever_the_order_of_publication(hub, out):
     expected = {}
     for repository, versions in {REPO: ["v0.1", "v0.2"], "lab/backwards": ["v0.2", "v0.1"]}.items():
@@ -63,6 +64,7 @@ def test_each_tag_loads_its_own_rows_whatever_the_order_of_publication(hub, out)
     assert dict(zip(expected, results([*expected]), strict=True)) == expected
 
 
+@pytest.mark.slow
 def test_the_snippets_of_each_card_work(hub, out):
     publish(out / "v0.1", REPO)
     publish(out)
@@ -74,6 +76,7 @@ def test_the_snippets_of_each_card_work(hub, out):
     assert results(snippets) == [[["gone", "relu"], []], [2, []], [["new", "relu"], ["relu"]], [4, ["relu"]]]
 
 
+@pytest.mark.slow
 def test_the_snippet_of_a_preview_works(hub, out):
     publish(out, preview=True)
     (loading,) = snippets_of(hub.repositories[REPO].files())

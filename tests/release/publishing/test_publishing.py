@@ -33,6 +33,7 @@ def test_a_version_is_one_private_commit_with_a_tag_and_a_second_run_writes_noth
     assert (again.outcome, again.commit, writes(hub)) == ("unchanged", done.commit, [])
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_plan_and_a_dry_run_stops_there(hub, out):
     before = tree(out)
     dry = run("publish", out, "--repo", "lab/other", "--public", "--dry-run")

@@ -14,6 +14,7 @@ from tests.release.making import build, tree, write_recipe
 from tests.release.publishing.releases import OLD_KERNELS, REPO
 
 
+@pytest.mark.slow
 def test_only_the_same_content_can_be_built_again(hub, built, out, tmp_path):
     publish(out / "v0.1", REPO)
     before = tree(out)

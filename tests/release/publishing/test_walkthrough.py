@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 CLONE = Path(__file__).parents[3]
 
 
+@pytest.mark.slow
 def test_the_walkthrough_ends_with_two_tags(hub, tmp_path):
     page = (CLONE / "docs/walkthrough.md").read_text()
     commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))

@@ -127,6 +127,7 @@ SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False)
 OBJECTS = st.dictionaries(st.text(max_size=4), SCALARS | st.lists(SCALARS, max_size=3), max_size=4)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=100)
 @given(st.lists(OBJECTS, max_size=5), st.integers(1, 9), st.sampled_from([None, 1]), st.data())
 def test_an_array_reads_alike_in_any_chunks_and_never_when_cut(tmp_path_factory, rows, chunk, indent, data):

@@ -22,6 +22,7 @@ def hub(tmp_path, monkeypatch):
         yield hub
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tail", ["", "@main", "@v1/data", "@refs/pr/1/data/*.parquet", "@v1/**/train-*"])
 def test_init_pins_a_commit_that_later_pushes_do_not_move(hub, tmp_path, tail):
     folder = release.init(tmp_path / "v1", [f"hf://datasets/lab/Kernels{tail}"]).parent

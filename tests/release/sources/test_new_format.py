@@ -116,6 +116,7 @@ def test_a_dataset_with_its_rows_its_tree_and_its_pairing(copy, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_new_language_is_built_verified_and_exported(copy, tmp_path):
     (copy / "validation/languages/toy.py").write_text(TOY_LANGUAGE)
     add_line(copy / "validation/contract/job.py", '    TOY = "toy"\n', above='    TRITON = "triton"\n')

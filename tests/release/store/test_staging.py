@@ -19,6 +19,7 @@ def test_version_order():
     assert sorted(ordered[1::2] + ordered[::2], key=version_order) == ordered
 
 
+@pytest.mark.slow
 def test_root_files_describe_the_newest_version_in_any_order_of_builds(tmp_path):
     folders = [write_recipe(tmp_path / name, a=[pair(name)]) for name in ("v0.9", "v0.10")]
     for out, ordered in (("up", folders), ("down", folders[::-1])):
@@ -91,6 +92,7 @@ def test_a_bad_source_leaves_the_previous_output_whole(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "v1"]
 
 
+@pytest.mark.slow
 def test_a_killed_build_holds_no_lock_and_leaves_the_previous_output_whole(tmp_path):
     out = build(folder := write_recipe(tmp_path / "v1", a=[pair("old")]))
     before = tree(out)

@@ -63,6 +63,7 @@ def test_the_order_of_rows_decides_nothing(tmp_path):
     assert forth == back and sum(not each["duplicate_of"] for each in forth) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("good", "bad"), [("a", "b"), ("b", "a")])
 def test_the_original_is_the_copy_with_the_best_verdict(tmp_path, good, bad):
     folder = recipe(tmp_path, rules(near="reject"), s=[row("a", code=CODE), row("b", code=EDITED)])

@@ -183,6 +183,7 @@ def test_renamed_copies_of_a_kernel_without_a_task_share_a_split(tmp_path):
     assert one["kernel_id"] != other["kernel_id"] and one["cluster_id"] == other["cluster_id"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "held", [{"Split": " Test"}, {"extra_info": {"split": "test"}}, {"metadata": '{"split": "test"}'}]
 )
