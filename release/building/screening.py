@@ -17,7 +17,6 @@ from release.sources.reader import read_subset
 from release.validation.contract import Severity, Status
 
 _QUOTATION = re.compile(r"""(?<!\w)['"].*""", re.S)
-
 WITHHELD_FOR = frozenset({"secret", "license_not_allowed", "contaminated"})
 
 

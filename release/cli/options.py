@@ -31,7 +31,6 @@ Subsets = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 _DEFAULTS = Settings()
-
 CHECK_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -76,13 +76,13 @@ def print_checked(entries: Iterable[Entry], as_json: bool) -> Counts:
             print_json({column: row[column] for column in _CHECK_COLUMNS})
         else:
             say((f"{entry.status:<10}", STYLES[entry.status]), one_line(entry.name), _figures(entry))
-            print_findings(entry.findings, indent=10)
+            _print_findings(entry.findings, indent=10)
     counts = counts_of(tally)
     say(_in_words(counts), stderr=as_json)
     return counts
 
 
-def print_findings(findings: Iterable[Finding], indent: int) -> None:
+def _print_findings(findings: Iterable[Finding], indent: int) -> None:
     for finding in findings:
         message = textwrap.indent(finding.message.strip(), " " * (indent + 2)).lstrip()
         say(" " * indent, (finding.code, STYLES[finding.severity]), f" ({finding.severity}): {message}")
@@ -127,7 +127,7 @@ def print_shown(entry: Entry, evidence: Sequence[Verdict], as_json: bool) -> Non
         print_json(to_json(entry) | {"evidence": evidence})
         return
     say((one_line(entry.name), "bold"), ": ", (entry.status, STYLES[entry.status]))
-    print_findings(entry.findings, indent=2)
+    _print_findings(entry.findings, indent=2)
     say()
     for name in _FACTS:
         _print_fact(name, getattr(entry, name))

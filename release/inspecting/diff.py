@@ -1,4 +1,4 @@
-"""One difference between two versions."""
+"""Compares two versions in DuckDB, on a hash of each cell, so that no code is held in memory."""
 
 import glob
 from collections.abc import Iterator

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 UNKNOWN = "unknown"
-
 _SPDX_OF_HUB = {"odbl": "odbl-1.0", "odc-by": "odc-by-1.0", "pddl": "pddl-1.0"}
 _HUB_OF_SPDX = {spdx: hub for hub, spdx in _SPDX_OF_HUB.items()}
 _NOT_STATED = ("noassertion", "none", "null", "n/a", "no license", "")

@@ -6,7 +6,6 @@ from typing import TypeVar
 from release.validation.contract import Verdict
 
 T = TypeVar("T")
-
 _REPORT_EVERY = 500  # entries
 
 

@@ -15,7 +15,6 @@ from release.model.progress import Progress
 from release.publishing.plan import AGAIN
 
 T = TypeVar("T")
-
 PAUSES = (1, 4, 15, 60)  # seconds before each further attempt
 LONGEST_PAUSE = 330  # the Hub counts requests in windows of five minutes
 LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"

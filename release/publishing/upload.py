@@ -18,7 +18,6 @@ from release.store.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, write_js
 from release.store.versions import Release, open_release
 
 PREVIEW_LIST = "preview.json"  # in a manifest's place: it tells the next publication which files are ours
-
 _CHUNK = 1 << 20
 
 

@@ -1,4 +1,4 @@
-"""Values inside values: how deep they may go, and JSON that a table holds as text."""
+"""Typed access to one source row and its nested values. It remembers what was taken, to keep the rest."""
 
 import functools
 import json

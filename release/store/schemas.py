@@ -40,18 +40,18 @@ def without_none(hint: Any) -> Any:
     return typing.get_args(hint)[0] if isinstance(hint, types.UnionType) else hint
 
 
-def json_schema(hint: Any) -> dict[str, Any]:
+def _json_schema(hint: Any) -> dict[str, Any]:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is types.UnionType:
-        schema = json_schema(without_none(hint))
+        schema = _json_schema(without_none(hint))
         schema["type"] = [schema["type"], "null"]
         return schema | ({"enum": [*schema["enum"], None]} if "enum" in schema else {})
     if origin is tuple:
-        return {"type": "array", "items": json_schema(arguments[0])}
+        return {"type": "array", "items": _json_schema(arguments[0])}
     if origin is dict:
-        return {"type": "object", "additionalProperties": json_schema(arguments[1])}
+        return {"type": "object", "additionalProperties": _json_schema(arguments[1])}
     if dataclasses.is_dataclass(hint):
-        properties = {name: json_schema(field) for name, field in stored_fields(hint).items()}
+        properties = {name: _json_schema(field) for name, field in stored_fields(hint).items()}
         return {
             "type": "object",
             "properties": properties,
@@ -95,7 +95,7 @@ def _shorten(message: str) -> str:
 
 
 def _entry() -> Schema:
-    schema = json_schema(Entry)
+    schema = _json_schema(Entry)
     for name, column in schema["properties"].items():
         column["description"] = COLUMNS[name]
         if name in ("id", "task_id", "kernel_id", "evidence_key"):
@@ -121,7 +121,7 @@ def _entry() -> Schema:
 
 
 def _evidence() -> Schema:
-    schema = json_schema(Verdict)
+    schema = _json_schema(Verdict)
     # A line that was written before a field existed is still evidence.
     schema["required"] = [
         each.name for each in dataclasses.fields(Verdict) if each.default is dataclasses.MISSING
@@ -139,8 +139,8 @@ def _where(**properties: Schema) -> Schema:
 DERIVED: dict[str, Callable[[], Schema]] = {
     "entry": _entry,
     "evidence": _evidence,
-    "statistics": lambda: json_schema(Statistics),
-    "manifest": lambda: json_schema(Manifest),
+    "statistics": lambda: _json_schema(Statistics),
+    "manifest": lambda: _json_schema(Manifest),
 }
 
 if __name__ == "__main__":

@@ -6,8 +6,7 @@ from release.building.charts.counts import levels_chart, operators_chart
 from release.building.charts.speedups import claims_chart, speedups_chart
 from release.building.charts.svg import Chart
 from release.store.database import Database
-
-CHARTS_FOLDER = "charts"
+from release.store.manifest import CHARTS_FOLDER
 
 _CHARTS = {
     "levels": levels_chart,

@@ -62,7 +62,7 @@ def against(baseline: str, ported: bool | None) -> str:
     return f"{'ported HIP ' if ported else ''}against {_BASELINES.get(baseline, baseline)}"
 
 
-def series_of(database: Database, condition: str) -> list[Series]:
+def _series_of(database: Database, condition: str) -> list[Series]:
     """The groups of one device and baseline among the rows that meet the condition, largest first."""
     sql = f"""
         SELECT device, baseline, coalesce(ported, false), count(*) FROM entries WHERE {condition}
@@ -71,14 +71,14 @@ def series_of(database: Database, condition: str) -> list[Series]:
     return [Series(*row) for row in database.query(sql).rows]
 
 
-def note_left_out(canvas: Canvas, series: list[Series]) -> None:
+def _note_left_out(canvas: Canvas, series: list[Series]) -> None:
     if series:
         rows = counted(sum(each.rows for each in series), "row")
         canvas.note(f"Not shown: {rows} in {counted(len(series), 'smaller group')}.")
 
 
 def speedups_chart(database: Database) -> Chart | None:
-    if not (series := series_of(database, MEASURED)):
+    if not (series := _series_of(database, MEASURED)):
         return None
     [extremes] = database.query(f"SELECT min(speedup), max(speedup) FROM entries WHERE {MEASURED}").rows
     scale = LogScale.around(*extremes)
@@ -87,7 +87,7 @@ def speedups_chart(database: Database) -> Chart | None:
     words = [_draw_histogram(canvas, database, each, scale) for each in series[:_MOST_HISTOGRAMS]]
     canvas.y += 4
     canvas.text((_LEFT + _RIGHT) / 2, canvas.y, "speedup (log scale)", colour="muted", anchor="middle")
-    note_left_out(canvas, series[_MOST_HISTOGRAMS:])
+    _note_left_out(canvas, series[_MOST_HISTOGRAMS:])
     return canvas.finish(f"Histograms of measured speedups. {' '.join(words)}")
 
 
@@ -123,7 +123,7 @@ def _draw_histogram(canvas: Canvas, database: Database, series: Series, scale: L
 
 
 def claims_chart(database: Database) -> Chart | None:
-    if not (series := series_of(database, _BOTH)):
+    if not (series := _series_of(database, _BOTH)):
         return None
     [extremes] = database.query(_EXTREMES).rows
     scale = LogScale.around(*extremes)
@@ -139,7 +139,7 @@ def claims_chart(database: Database) -> Chart | None:
             canvas.y += _height(width) + 102
     canvas.y -= 6
     canvas.note("Log scales. A larger dot stands for more rows; on the diagonal the two agree.")
-    note_left_out(canvas, series[_MOST_SCATTERS:])
+    _note_left_out(canvas, series[_MOST_SCATTERS:])
     return canvas.finish(" ".join(words))
 
 

@@ -21,7 +21,6 @@ from release.store.versions import version_folders, version_order
 from release.validation.contract import replacing
 
 LOCK_FORMAT = 1
-
 _TASK_ID = re.compile(r"[0-9a-f]{32}")
 
 

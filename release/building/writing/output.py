@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from release.building.charts import CHARTS_FOLDER, write_charts
+from release.building.charts import write_charts
 from release.building.gates import enforce_gates
 from release.building.pages.documents import PAGES, write_documents
 from release.building.pipeline import Pipeline
@@ -20,6 +20,7 @@ from release.model.recipe import Recipe
 from release.store.atomic import WORK_FOLDER, staged
 from release.store.database import Database
 from release.store.manifest import (
+    CHARTS_FOLDER,
     GENERATOR,
     MANIFEST,
     NOTICE,

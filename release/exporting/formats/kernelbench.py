@@ -16,7 +16,6 @@ from release.store.manifest import sha256_of
 from release.validation.contract import Convention
 
 INDEX = "index.jsonl"
-
 _LEVEL = re.compile(r"L([0-9]{1,3})")
 _MODEL = re.compile(r"^class Model\b", re.M)
 _MODEL_NEW = re.compile(r"^(?:class ModelNew\b|ModelNew *=)", re.M)

@@ -28,7 +28,6 @@ from release.store.manifest import GENERATOR, SplitFiles
 from release.store.versions import Release, open_release, subsets_named
 
 CODE_MB = 100.0
-
 _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = ("dom.js", "blocks.js", "code.js", "filters.js", "list.js", "detail.js", "main.js")
 _OPENING = f"<!doctype html>\n<!-- {GENERATOR} report -->\n".encode()

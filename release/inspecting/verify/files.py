@@ -13,7 +13,6 @@ from release.store.published import read_record, record_file
 from release.store.versions import Release
 
 MISSING = "is missing"
-
 _MOST_IN_A_FILE = 10
 _LAST_DIGIT = 1.01e-4  # figures are rounded to four places, and a tie can fall either way on another machine
 _SHORT = reprlib.Repr()

@@ -45,7 +45,7 @@ class Answer:
 
 
 def parse_answer(text: str) -> Answer:
-    if is_bare_code(text):
+    if _is_bare_code(text):
         return Answer(text, is_bare=True)
     text = text.replace("\r\n", "\n")
     thinking, closed, body = text.rpartition("</think>")  # chat templates often supply the opening tag
@@ -58,13 +58,13 @@ def parse_answer(text: str) -> Answer:
     return Answer(code and trimmed(code), paragraphs(*(part and part.strip() for part in parts)))
 
 
-def is_bare_code(text: str) -> bool:
+def _is_bare_code(text: str) -> bool:
     is_marked_up = "```" in text or "</think>" in text
     return _OPENS_AS_CODE.match(text) is not None and (not is_marked_up or parses(text))
 
 
 def code_blocks(text: str) -> list[str]:
-    if is_bare_code(text):
+    if _is_bare_code(text):
         return [trimmed(text)]
     return [
         trimmed(code) for match in _FENCED.finditer(text.replace("\r\n", "\n")) if (code := _block(match))
@@ -102,7 +102,7 @@ def _from_json(body: str) -> tuple[str | None, str] | None:
 
 def _code_in(body: str) -> tuple[str | None, str | None]:
     """The prose above the code, and the code: the last full attempt, with the blocks that continue it."""
-    if is_bare_code(body) or "```" not in body:
+    if _is_bare_code(body) or "```" not in body:
         return (None, body) if _OPENS_AS_CODE.match(body) or _KERNEL.search(body) else (body, None)
     blocks = [(match.start(), code) for match in _FENCED.finditer(body) if (code := _block(match))]
     before = body.partition("```")[0]

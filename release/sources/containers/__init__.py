@@ -10,7 +10,6 @@ from release.sources.containers.parquet import PARQUET
 from release.sources.containers.unpacking import open_text
 
 CONTAINERS = (PARQUET, JSON_ARRAY, JSON_OBJECTS, JSON_LINES, CSV)  # the first to recognise a file reads it
-
 _HEAD = 2**16
 
 

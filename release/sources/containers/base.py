@@ -15,7 +15,6 @@ ROW_LIMIT = 64 * 2**20  # characters
 TOO_LONG = f"is longer than the limit of {ROW_LIMIT:,} characters for one row"
 
 TRUNCATED = "the file ends before this row does; it is truncated"
-
 _NUMBERED = re.compile(r"(\d+)_.+")
 LEVEL_FOLDER = re.compile(r"level_?(\d+)")
 
@@ -48,7 +47,7 @@ class Tree:
     name: str
     recognises: Callable[[Path], object]
     read: Callable[[Path], Rows]
-    rank: int = 0  # where several recognise a folder, the lowest reads it
+    rank: int = 0  # where several recognise a folder, the lowest reads it, and then the first listed
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:

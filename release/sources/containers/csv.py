@@ -33,7 +33,7 @@ class Header:
     names: list[str]
 
 
-def find_header(path: Path) -> Header | None:
+def _find_header(path: Path) -> Header | None:
     csv.field_size_limit(max(csv.field_size_limit(), ROW_LIMIT))
     with open_text(path) as stream:
         sample = stream.read(_SAMPLE_CHARACTERS)
@@ -147,7 +147,7 @@ class _Records:
 
 
 def _read(path: Path) -> Rows:
-    if (header := find_header(path)) is None:
+    if (header := _find_header(path)) is None:
         raise InputError("changed while it was being read", file=path)
     names = _names(header, path)
     needed = max(number for number, name in enumerate(header.names, 1) if name.strip())
@@ -193,4 +193,4 @@ def _decimal_comma_columns(path: Path, header: Header) -> set[int]:
         }
 
 
-CSV = Container("CSV or TSV with a header", lambda path, head: bool(find_header(path)), _read)
+CSV = Container("CSV or TSV with a header", lambda path, head: bool(_find_header(path)), _read)

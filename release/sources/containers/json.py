@@ -11,7 +11,6 @@ from release.sources.containers.unpacking import open_text
 from release.sources.row import TOO_DEEP, Fields, is_too_deep
 
 _UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]{0,12}")  # such as `fal`, `1e-` or `\u00`
-
 CHUNK = 2**20
 _VISIBLE = re.compile(r"[^ \t\n]")
 _LOOKAHEAD = 3  # a number cut off after `1e-` would decode as 1
@@ -50,12 +49,12 @@ class RowDecoder:
         return fields
 
 
-def ran_out(error: json.JSONDecodeError) -> bool:
+def _ran_out(error: json.JSONDecodeError) -> bool:
     """Whether more text could have made the value whole."""
     return error.msg.startswith("Unterminated") or bool(_UNFINISHED_TOKEN.fullmatch(error.doc, error.pos))
 
 
-def syntax_fault(error: json.JSONDecodeError, line: int, column: int) -> str:
+def _syntax_fault(error: json.JSONDecodeError, line: int, column: int) -> str:
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"is not valid JSON at line {line}, column {column}: {cause[0].lower()}{cause[1:]}"
 
@@ -88,7 +87,7 @@ class _Window:
             try:
                 row, end = self._decoder.decode(self._text, self._position)
             except json.JSONDecodeError as error:
-                if not ran_out(error):
+                if not _ran_out(error):
                     raise self._fault(error) from None
                 if not self._advance():
                     raise InputError(TRUNCATED, file=self._path, row=self._rows + 1) from None
@@ -122,7 +121,7 @@ class _Window:
         return self._lines_passed + self._text.count("\n", 0, position) + 1, position - last_break
 
     def _fault(self, error: json.JSONDecodeError) -> InputError:
-        return InputError(syntax_fault(error, *self._place(error.pos)), file=self._path, row=self._rows + 1)
+        return InputError(_syntax_fault(error, *self._place(error.pos)), file=self._path, row=self._rows + 1)
 
 
 def _read_array(path: Path) -> Rows:
@@ -173,8 +172,8 @@ def _read_lines(path: Path) -> Rows:
             try:
                 yield _line_row(decoder, text)
             except json.JSONDecodeError as error:
-                cause = syntax_fault(error, line_number, error.colno + line.index(text[0]))
-                if not line.endswith("\n") and text.startswith("{") and ran_out(error):
+                cause = _syntax_fault(error, line_number, error.colno + line.index(text[0]))
+                if not line.endswith("\n") and text.startswith("{") and _ran_out(error):
                     raise InputError(TRUNCATED, file=path, row=row_number) from None
                 yield BrokenRow(text, cause)
 

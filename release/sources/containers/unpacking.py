@@ -55,7 +55,7 @@ def first_bytes(path: Path, count: int) -> bytes:
         return stream.read(count)
 
 
-def check_expansion(expanded: int, packed: int, path: Path) -> None:
+def _check_expansion(expanded: int, packed: int, path: Path) -> None:
     if expanded > FREE_EXPANSION + EXPANSION_RATIO * packed:
         limit = f"{FREE_EXPANSION >> 20} MiB plus {EXPANSION_RATIO} times its own size"
         raise InputError(f"expands beyond the limit of {limit}; if you trust it, unpack it first", file=path)
@@ -76,7 +76,7 @@ class _Decompressing(io.RawIOBase):
             cause = f"its {self._codec} data is truncated or damaged: {error}"
             raise InputError(cause, file=self._path) from None
         self._expanded += len(chunk)
-        check_expansion(self._expanded, self._packed.tell(), self._path)
+        _check_expansion(self._expanded, self._packed.tell(), self._path)
         buffer[: len(chunk)] = chunk
         return len(chunk)
 
@@ -197,7 +197,7 @@ class _Unpacking:
     def _count(self, size: int) -> None:
         """Counts bytes against the limit, since sparse files and links expand without any codec."""
         self._expanded += size
-        check_expansion(self._expanded, self._packed, self._archive)
+        _check_expansion(self._expanded, self._packed, self._archive)
 
     def _fault(self, member: tarfile.TarInfo, cause: str) -> InputError:
         return InputError(f"its member {describe(member.name)} {cause}", file=self._archive)

@@ -16,7 +16,6 @@ from release.validation.contract import Convention, Language, digest
 from release.validation.languages import detect_language
 
 _OPERATORS_IN_NAME = 4
-
 _TEXTS = ("kernel_code", "functional_code", "baseline_code", "entry_point", "license")
 _STATED: dict[str, Callable[[Any], Any]] = {name: PARSERS[name] for name in _TEXTS} | {
     "language": member_of(Language),

@@ -71,7 +71,7 @@ def read_items(row: Row, name: str) -> list[Item]:
     return [_item(item) for item in row.rows(name)]
 
 
-def split_answers(
+def _split_answers(
     row: Row, answers: list[Item], has_baseline: bool
 ) -> tuple[list[Item], tuple[SourceFile, ...]]:
     """The variants, and the further files that they share."""
@@ -91,7 +91,7 @@ def split_answers(
     return variants, tuple(SourceFile(path, content) for path, content in files.items())
 
 
-def variant_suffixes(variants: list[Item]) -> list[str]:
+def _variant_suffixes(variants: list[Item]) -> list[str]:
     """A suffix for each variant's name, which does not depend on the order of the items."""
     stems = [item.row.take("name", values.label) or PurePosixPath(item.path or "").stem for item in variants]
     if len(variants) == 1:
@@ -133,7 +133,7 @@ def build_kernels(record: Record) -> Iterator[Entry]:
     for item in given:
         if item.content not in (reference, functional, baseline):
             item.row.put_back()
-    variants, files = split_answers(record.row, _answers(record), baseline is not None)
+    variants, files = _split_answers(record.row, _answers(record), baseline is not None)
     entry = functools.partial(
         record.entry,
         kind=Kind.KERNEL,
@@ -146,7 +146,7 @@ def build_kernels(record: Record) -> Iterator[Entry]:
     )
     if not variants:
         yield entry(name=record.name)
-    for variant, suffix in zip(variants, variant_suffixes(variants), strict=True):
+    for variant, suffix in zip(variants, _variant_suffixes(variants), strict=True):
         yield entry(
             name=record.name + suffix,
             language=_language(record, variant, [file.content for file in files]),
