@@ -170,6 +170,7 @@ def test_mlcroissant_reads_every_row(mixed, tmp_path):
         list(dataset.records("hollow/rejected"))
 
 
+@pytest.mark.slow
 def test_mlcroissant_reads_a_split_of_several_shards(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "ROW_GROUP_BYTES", 1)
     monkeypatch.setattr(parquet, "SHARD_BYTES", 1)
@@ -181,6 +182,7 @@ def test_mlcroissant_reads_a_split_of_several_shards(tmp_path, monkeypatch):
     assert verify(out) == []
 
 
+@pytest.mark.slow
 def test_a_build_replaces_its_own_croissant_and_nobody_elses(mixed_recipe, mixed, tmp_path):
     out = earlier_release(tmp_path / "out")
     (out / "croissant.json").write_text("{}")
@@ -217,6 +219,7 @@ HOSTILE = "=A1 <img src=x> **b** [l](u) a|b `c` '); DROP VIEW entries; -- {{ 7 }
 SEEN = HOSTILE.replace("\x1b", r"\x1b").replace("\x07", r"\x07").replace("\u202e", r"\u202e")
 
 
+@pytest.mark.slow
 def test_a_rows_text_stays_text_everywhere(tmp_path):
     quoted, address = json.dumps(HOSTILE), json.dumps(f"https://example.org/{HOSTILE}")
     toml = f"[responsible_ai]\nbiases = {quoted}\nderived_from = [{address}]"
@@ -243,6 +246,7 @@ def test_a_rows_text_stays_text_everywhere(tmp_path):
         assert SEEN in result.output and "\x1b" not in result.output
 
 
+@pytest.mark.slow
 def test_a_curated_release_says_what_was_done_and_verifies(tmp_path):
     toml = '[splits]\ntest = 0.5\n[[benchmarks]]\nname = "Bench"\nsources = ["bench.jsonl"]'
     tasks = [pair(name) | {"ref_code": f"def {name}(x):\n    return x.{name}()\n"} for name in ("exp", "sum")]

@@ -1,5 +1,7 @@
 import dataclasses
 
+import pytest
+
 from benchmarks.full_size_corpus import write_corpus
 from benchmarks.full_size_tables import Tables, differences
 from tests.release.making import build
@@ -14,6 +16,7 @@ def test_the_tables_add_up_to_the_published_totals():
     assert (sum(tables.gpumode_levels.values()), sum(tables.triton_kernels.values())) == (5910, 39_893)
 
 
+@pytest.mark.slow
 def test_a_build_reproduces_the_tables(tmp_path):
     write_corpus(tmp_path / "v0.2", SCALE)
     out, tables = build(tmp_path / "v0.2", tmp_path / "out"), Tables.at(SCALE)

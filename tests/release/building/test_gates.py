@@ -85,6 +85,7 @@ def test_a_long_list_is_cut_and_withheld_rows_pass_the_licence_gate(tmp_path):
     assert build(write_recipe(tmp_path / "v1", gate + '[screening]\nlicenses = ["mit"]', a=rows)).exists()
 
 
+@pytest.mark.slow
 def test_only_a_published_match_with_a_benchmark_fails(tmp_path):
     def recipe(action, more=""):
         benchmark = f'[[benchmarks]]\nname = "KB"\nsources = ["../kb.jsonl"]\naction = "{action}"\n'
@@ -98,6 +99,7 @@ def test_only_a_published_match_with_a_benchmark_fails(tmp_path):
     assert "contaminated" in codes(rows_by_name(build(recipe("mark", cleared)))["seen"])
 
 
+@pytest.mark.slow
 def test_a_name_is_found_in_every_part_of_the_output(tmp_path):
     out = build(write_recipe(tmp_path / "v0", a=[pair("k"), pair("l", note="by ADA_LOVELACE")]))
     (out / "ada-lovelace.txt").write_text("")
@@ -122,6 +124,7 @@ def test_a_name_is_found_in_every_part_of_the_output(tmp_path):
     assert tree(out) == before
 
 
+@pytest.mark.slow
 def test_a_build_without_the_names_passes_and_does_not_list_them(tmp_path):
     out = build(write_recipe(tmp_path / "v1", 'title = "By Babbage"', a=[pair("Babbage")]))
     (out / ".git").mkdir()

@@ -54,17 +54,16 @@ def test_what_is_missing_is_inferred(entry, level, operators):
 
 def test_a_sources_labels_are_kept():
     spelled = ("nn.ReLU", "F.relu", "LayerNorm", "my op")
-    labels = vars(
-        Labeller().labelled(kernel(reference_code=module("x.exp()"), level="L4", operators=spelled))
+    entry = kernel(reference_code=module("x.exp()"), level="L4", operators=spelled)
+    assert Labeller().labelled(entry) == changed(
+        entry,
+        level="L4",
+        level_origin="source",
+        operators=("relu", "layer_norm", "my_op"),
+        operator_families=("activation", "normalization", "other"),
+        operators_origin="source",
+        claimed_operators=spelled,
     )
-    assert labels == {
-        "level": "L4",
-        "level_origin": "source",
-        "operators": ("relu", "layer_norm", "my_op"),
-        "operator_families": ("activation", "normalization", "other"),
-        "operators_origin": "source",
-        "claimed_operators": spelled,
-    }
 
 
 def test_every_known_operator_has_one_name_and_one_family():

@@ -85,6 +85,7 @@ def test_the_recipe_sets_policy_without_a_new_run(tmp_path, toml, code, status, 
     assert reasons == (["We read it."] if "overrules" in toml else [])
 
 
+@pytest.mark.slow
 def test_an_overrule_cannot_invent_a_timing(tmp_path):
     row = judged(tmp_path, overrule("k", 'dismiss = ["mismatch"]'), codes=["mismatch"])
     assert (row["status"], row["speedup"]) == ("unchecked", None)
@@ -119,12 +120,14 @@ def test_a_row_without_a_kernel_cannot_be_let_in(tmp_path):
         build(write_recipe(tmp_path / "v1", '[severities]\nno_kernel = "info"', a=[pair("k")]))
 
 
+@pytest.mark.slow
 def test_an_older_protocol_counts_and_is_labelled(tmp_path):
     row = judged(tmp_path, protocol=PROTOCOL - 1)
     assert (row["status"], codes(row)) == ("verified", ["old_protocol"])
     assert f"protocol {PROTOCOL - 1} may differ" in (tmp_path / "out/VALIDATION_PROTOCOL.md").read_text()
 
 
+@pytest.mark.slow
 def test_what_was_not_judged_names_no_device(tmp_path):
     row = judged(tmp_path, "", CPU, codes=["needs_gpu"])
     assert (row["status"], row["device"], codes(row)) == ("unchecked", None, ["needs_gpu"])

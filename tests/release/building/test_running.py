@@ -44,6 +44,7 @@ def test_without_torch_a_build_finishes_and_says_why(tmp_path):
     assert refused.returncode == 2 and refused.stderr.startswith("error: --device gpu")
 
 
+@pytest.mark.slow
 def test_a_machine_fault_shows_only_where_there_is_no_evidence(tmp_path, monkeypatch):
     folder, out = write_recipe(tmp_path / "v1", a=[pair("known"), pair("new")]), tmp_path / "out"
     record(folder, "known")

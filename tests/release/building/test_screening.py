@@ -66,6 +66,7 @@ def test_the_recipe_chooses_what_is_done(tmp_path, key, text, action, found, is_
     ast.parse(entry.kernel_code)
 
 
+@pytest.mark.slow
 def test_what_is_judged_is_what_is_published_also_from_a_release(tmp_path):
     folder = write_recipe(
         tmp_path / "v1", '[screening]\nsecrets = "mark"', a=[leaky("k", f"/home/ada {TOKEN}")]

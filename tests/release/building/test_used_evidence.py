@@ -7,6 +7,7 @@ from release.validation.contract import EvidenceStore
 from tests.release.making import build, pair, rows_by_name, tree, verdict, write_recipe
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("toml", "now", "then"),
     [

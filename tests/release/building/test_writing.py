@@ -45,6 +45,7 @@ def test_the_files_are_these_and_the_manifest_has_their_hashes(mixed):
     assert not [path for path, content in files.items() if str(mixed.parent).encode() in content]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("streaming", [False, True])
 @pytest.mark.parametrize("subset", SPLITS)
 def test_datasets_loads_every_subset(mixed, tmp_path, subset, streaming):
@@ -166,6 +167,7 @@ def test_a_licence_that_the_hub_does_not_know_is_other(tmp_path):
     assert (header["license"], header["license_name"]) == ("other", "researchrail")
 
 
+@pytest.mark.slow
 def test_the_real_files_are_accounted_for(tmp_path):
     data = ROOT.parent / "shared/data"
     if not data.is_dir():

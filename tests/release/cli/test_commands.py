@@ -175,6 +175,7 @@ def test_bad_input_exits_with_2(mixed, tmp_path, monkeypatch, arguments, message
     assert [path.name for path in tmp_path.iterdir()] == ["v1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terminal", [False, True])
 def test_text_stays_text_in_the_terminal(tmp_path, monkeypatch, terminal):
     monkeypatch.setattr("rich.console.Console.is_terminal", terminal)
@@ -190,6 +191,7 @@ def test_text_stays_text_in_the_terminal(tmp_path, monkeypatch, terminal):
         assert not any(control in result.output for control in ("\x1b]", "\x07", "\x9b", "\u202e"))
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_and_ctrl_c_are_quiet(mixed):
     endless = command("audit", mixed, "--json", "--sql", "FROM range(1000000000000)")
     for stop, code in ((lambda p: p.stdout.close(), 141), (lambda p: p.send_signal(signal.SIGINT), 130)):

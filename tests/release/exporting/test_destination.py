@@ -12,6 +12,7 @@ from tests.release.making import build, pair, tree, write_recipe
 TARGETS = [("verl", "a.parquet"), ("chat", "a.jsonl"), ("amd", "a.json"), ("kernelbench", "a")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("format", "name"), TARGETS)
 def test_an_export_replaces_an_earlier_one_whole_and_gives_the_same_bytes(variants, tmp_path, format, name):
     export(variants, format, tmp_path / "fresh" / name, levels=["L2"])

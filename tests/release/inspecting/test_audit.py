@@ -48,6 +48,7 @@ def curated(tmp_path_factory):
     return out
 
 
+@pytest.mark.slow
 def test_what_the_audits_count(curated):
     assert audit(curated, "duplicates") == [("b", "exact", "a", 1, 0)]
     assert audit(curated, "overlap") == [("a", "b", 2, 1)]

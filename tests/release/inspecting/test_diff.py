@@ -102,6 +102,7 @@ def test_the_table_json_and_notes_agree(out):
     )
 
 
+@pytest.mark.slow
 def test_variants_and_copies_are_paired_by_content_and_not_by_a_shared_name(tmp_path):
     def version(name, floors, **fields):
         return (
@@ -115,6 +116,7 @@ def test_variants_and_copies_are_paired_by_content_and_not_by_a_shared_name(tmp_
     )
 
 
+@pytest.mark.slow
 def test_a_release_without_the_later_columns_compares(out, tmp_path):
     old = shutil.copytree(out / "v1", tmp_path / "v1")
     later = ["duplicate_of", "duplicate_kind", "cluster_id", "withheld", "source_revision"]

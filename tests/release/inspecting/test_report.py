@@ -153,6 +153,7 @@ def test_the_limit_on_code_is_stated_and_shared_among_subsets(visit, many, tmp_p
     assert "'last'" in opened(page, "last")[1]
 
 
+@pytest.mark.slow
 def test_a_text_that_many_entries_share_counts_once(many, tmp_path):
     size = "sum(strlen(kernel_code)) + max(strlen(reference_code))"
     [sizes] = release.query(many, f"SELECT {size} AS n FROM entries WHERE subset = 'big'")

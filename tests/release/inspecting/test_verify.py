@@ -33,6 +33,7 @@ def found(out):
     return [str(difference) for difference in verify(out)]
 
 
+@pytest.mark.slow
 def test_a_build_is_whole_and_so_is_its_version_alone(mixed):
     assert found(mixed) == found(mixed / "v0.2") == []
 

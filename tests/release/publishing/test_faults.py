@@ -160,6 +160,7 @@ def test_a_kill_between_commit_and_tag(hub, repository, out, number):
     assert_finished(repository, out, commits=6)
 
 
+@pytest.mark.slow
 def test_an_untagged_version_is_still_found_after_a_newer_one(hub, out):
     landed = publish(out / "v0.1", REPO).commit
     hub.repositories[REPO].tags.clear()

@@ -92,6 +92,7 @@ def test_a_preview_has_no_rows_and_no_tag_and_the_full_version_replaces_it(hub, 
     assert holds(repository.files("v0.2"), other / "v0.2")
 
 
+@pytest.mark.slow
 def test_a_preview_has_no_rows_of_a_subset_in_the_folder_of_the_charts(hub, tmp_path):
     publish(build(write_recipe(tmp_path / "v1", charts=[pair("relu")])), REPO, preview=True)
     assert under("v1/charts", hub.repositories[REPO].files()).keys() == {

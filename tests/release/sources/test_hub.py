@@ -62,6 +62,7 @@ def test_a_wrong_address_names_its_fault(hub, tmp_path, address, cause):
         release.init(tmp_path / "v1", [f"hf://{address}"])
 
 
+@pytest.mark.slow
 def test_a_private_release_is_a_source_with_its_token(hub, tmp_path, monkeypatch):
     record(folder := write_recipe(tmp_path / "v1", a=[pair("k")]), "k")
     hub.create("lab/ours", token="secret").commit(tree(build(folder)))

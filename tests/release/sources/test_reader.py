@@ -157,6 +157,7 @@ SEEDS = [
 ODD_VALUES = [None, True, -1, 10**400, 1.5, float("inf"), "", "x", "\ud800", "\0", [], [None], [[]], {}, [{}]]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=400)
 @given(st.sampled_from(SEEDS), st.sampled_from(ODD_VALUES), st.data())
 def test_no_value_in_any_field_loses_a_row(tmp_path_factory, seed, value, data):

@@ -30,6 +30,7 @@ def test_root_files_describe_the_newest_version_in_any_order_of_builds(tmp_path)
     assert [list(rows_by_name(tmp_path / path)) for path in ("down", "down/v0.9")] == [["v0.10"], ["v0.9"]]
 
 
+@pytest.mark.slow
 def test_stale_files_go_and_foreign_files_stay(tmp_path):
     out = build(write_recipe(tmp_path / "v1", a=[pair("k")], b=[pair("k")]))
     foreign = {"notes.txt": b"mine", ".git/HEAD": b"ref", "v1/a/notes.txt": b"mine too"}

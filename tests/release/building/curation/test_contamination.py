@@ -29,6 +29,7 @@ def with_exam(tmp_path, toml="", exam=({"name": "question-7", "reference_code": 
     return folder
 
 
+@pytest.mark.slow
 def test_a_contaminated_entry_is_withheld_and_not_run(tmp_path):
     record(folder := with_exam(tmp_path), "same")
     out = build(folder)
@@ -46,6 +47,7 @@ def test_a_contaminated_entry_is_withheld_and_not_run(tmp_path):
     assert release.write_jobs(folder, tmp_path / "jobs.jsonl") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "toml",
     ['action = "mark"', '[[overrules]]\nentry = "same"\ndismiss = ["contaminated"]\nreason = "Chance."'],
@@ -65,6 +67,7 @@ def test_a_benchmark_that_cannot_be_read_whole_stops_the_build(tmp_path):
         build(folder)
 
 
+@pytest.mark.slow
 @real_data
 def test_cuda_l1_is_kernelbench_and_tritonbench_is_not():
     index = BenchmarkIndex(Benchmark(name="KernelBench", sources=()), tasks_in(DATA / "kernelbench-prompts"))
@@ -80,6 +83,7 @@ def test_the_summary_says_what_curation_did(tmp_path):
     assert (summary.findings, summary.splits) == ({"contaminated": 3}, {"rejected": 3, "train": 2})
 
 
+@pytest.mark.slow
 def test_withheld_rows_that_are_taken_twice_have_distinct_ids(tmp_path):
     out = build(with_exam(tmp_path))
     subsets = "".join(f'[[subsets]]\nname = "{name}"\nsources = ["{out}"]\n' for name in "ab")

@@ -24,6 +24,7 @@ def splits(out):
     return {name: each["split"] for name, each in rows_by_name(out).items()}
 
 
+@pytest.mark.slow
 def test_a_cluster_has_one_split_across_subsets_in_any_order(tmp_path):
     out = build(recipe(tmp_path / "forth", SPLITS, a=many(range(200)), b=many(range(200), size=8)))
     rows = rows_by_name(out)
@@ -49,6 +50,7 @@ def test_similar_tasks_and_those_with_one_kernel_are_a_cluster(tmp_path):
     assert rows["chain0"]["cluster_id"] != rows["shared0"]["cluster_id"]
 
 
+@pytest.mark.slow
 def test_the_lock_keeps_splits_when_shares_and_rows_change(tmp_path):
     before = splits(out := build(first := recipe(tmp_path, SPLITS, a=many(range(30)))))
     built = tree(out)
@@ -63,6 +65,7 @@ def test_the_lock_keeps_splits_when_shares_and_rows_change(tmp_path):
     assert len(json.loads((second / "splits.lock").read_text())["tasks"]) == 60  # absent tasks are remembered
 
 
+@pytest.mark.slow
 def test_a_lock_that_was_left_behind_is_pointed_out(tmp_path):
     notes = []
 
@@ -76,6 +79,7 @@ def test_a_lock_that_was_left_behind_is_pointed_out(tmp_path):
     assert f"copy {tmp_path}/out/v1/splits.lock to {folder}" in note
 
 
+@pytest.mark.slow
 def test_a_new_row_between_two_splits_is_set_aside(tmp_path):
     ends = [row("left", chain(0), split="test"), row("right", chain(14), split="validation")]
     build(recipe(tmp_path, SPLITS, a=ends))
@@ -90,6 +94,7 @@ def test_a_new_row_between_two_splits_is_set_aside(tmp_path):
     assert tree(build(folder)) == built
 
 
+@pytest.mark.slow
 def test_what_a_source_holds_out_draws_its_task_along_and_never_reaches_train(tmp_path):
     toml = "[splits]\ntest = 0.000001"
     build(recipe(tmp_path, toml, a=[row("trained", task("exp", "log"))]))
@@ -125,6 +130,7 @@ def test_a_damaged_lock_is_refused(tmp_path, text, cause):
         build(folder)
 
 
+@pytest.mark.slow
 def test_a_curated_release_rebuilds_to_the_same_rows(tmp_path):
     exam = '[[benchmarks]]\nname = "Exam"\nsources = ["exam.jsonl"]\n'
     toml = SPLITS.replace("[splits]", 'exact = "reject"\nnear = "mark"\n[splits]')
@@ -165,6 +171,7 @@ def test_no_policy_lets_a_task_onto_both_sides(tmp_path):
             build(recipe(tmp_path, f"{SPLITS}\n{policy}", a=rows))
 
 
+@pytest.mark.slow
 def test_a_held_out_kernel_does_not_reach_train_under_a_locked_task(tmp_path):
     rows = [row("trained", task("exp")), row("held", task("cos", "sin", "tan"))]
     out = build(folder := recipe(tmp_path, SPLITS, a=rows))
