@@ -1,12 +1,18 @@
-"""Which files of a folder or a glob are data, and in which order they are read."""
+"""Paths of sources: which files of a folder or a glob are data, their order, and what messages call them."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from release.errors import InputError
+from release.model.errors import InputError
+from release.model.text import storable
+from release.sources.containers import read_rows
+from release.sources.containers.base import Rows, Tree
+from release.store.versions import Release
 
 HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
 SPLIT_NAMES = ("train", *HELD_OUT)
@@ -24,12 +30,12 @@ _COMPANION = re.compile(
 
 
 def is_companion(name: str) -> bool:
-    """Hidden files, papers, pictures and scripts, which lie beside data."""
+    """Whether it is a hidden file, document, picture or script, such as lie beside data."""
     return name.startswith(".") or _COMPANION.fullmatch(name) is not None
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
-    """part-2 comes before part-10, on any file system."""
+    """Sorts paths so that part-2 comes before part-10, on any file system."""
 
     def key(path: Path) -> list[tuple[list[str | int], str]]:
         pieces = ((re.split(r"([0-9]+)", part), part) for part in path.parts)
@@ -62,7 +68,7 @@ def matches(steps: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
 
 
 def glob(folder: Path, pattern: tuple[str, ...]) -> list[Path]:
-    """Each match once: what lies in a matching folder is read with that folder."""
+    """The data files and folders that match, each once: what lies in a matching folder is read with it."""
     try:
         found = set(folder.glob("/".join(pattern)))
     except ValueError as error:
@@ -72,7 +78,7 @@ def glob(folder: Path, pattern: tuple[str, ...]) -> list[Path]:
 
 
 def check_inside(path: Path, root: Path) -> None:
-    """What is read gets published, so a link in a downloaded folder must not reach the reader's own files."""
+    """Refuses a link out of a downloaded folder, which would publish the reader's own files."""
     target, root = Path(os.path.realpath(path)), root.resolve()
     # The Hub's cache keeps a snapshot's files as links to its blobs.
     blobs = [folder.parent / "blobs" for folder in root.parents if folder.name == "snapshots"]
@@ -81,6 +87,40 @@ def check_inside(path: Path, root: Path) -> None:
 
 
 def split_of(file: Path) -> str | None:
-    """The Hub's shards say their split in their name: test-00000-of-00002.parquet."""
+    """The split in the name of one of the Hub's shards, such as test-00000-of-00002.parquet."""
     match = re.match(r"([a-z]+)-\d{5}-of-\d{5}", file.name)
     return match[1] if match and match[1] in SPLIT_NAMES else None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One file or tree of a source."""
+
+    path: Path
+    name: str  # what a release calls it: free of local paths
+    shown: str | Path  # what a message calls it, since `path` may be temporary
+    is_unpacked: bool = False
+    revision: str | None = None  # of a source on the Hub
+    tree: Tree | None = None  # for a folder in a dataset's layout
+    release: Release | None = None  # for a folder that holds a release of our own
+
+    def rows(self) -> Rows:
+        return read_rows(self.path, self.tree)
+
+    def below(self, path: Path) -> "Part":
+        steps = path.relative_to(self.path).as_posix()
+        name = storable(f"{self.name}/{steps}" if self.name else steps)
+        shown = self.shown / steps if isinstance(self.shown, Path) else f"{self.shown}/{steps}"
+        return self if path == self.path else replace(self, path=path, name=name, shown=shown)
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", file=self.shown) from None
+        except InputError as error:
+            if not isinstance(error.file, Path) or not error.file.is_relative_to(self.path):
+                raise
+            file = self.below(error.file).shown
+            raise InputError(error.cause, file=file, row=error.row, field=error.field) from None

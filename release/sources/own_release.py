@@ -6,18 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from release.entry import REJECTED_SPLIT, Entry, Origin, changed
-from release.errors import InputError
-from release.findings import RULES
-from release.identity import copy_id, identify
-from release.layout.built import EVIDENCE_FOLDER, Release, open_release, version_folders
-from release.layout.manifest import GENERATOR, MANIFEST, SubsetFiles, sha256_of
+from release.model.entry import REJECTED_SPLIT, Entry, Origin, changed
+from release.model.errors import InputError, choose_from
+from release.model.glossary import RULES
+from release.model.identity import copy_id, identify
 from release.sources.containers import read_rows
 from release.sources.folders import SPLIT_NAMES, check_inside
-from release.sources.wording import choose_from
+from release.store.manifest import EVIDENCE_FOLDER, GENERATOR, LOCK_FILE, MANIFEST, SubsetFiles, sha256_of
+from release.store.versions import Release, open_release, version_folders
 from release.validation.contract import DecodeError, Status, from_json
-
-LOCK_FILE = "splits.lock"  # beside a recipe, and in the version that it built
 
 _OF_CURATION = {"duplicate", "contaminated", "bridges_splits"}
 _OF_JUDGING = {"nothing_to_run", "not_run", "incomplete", "overruled", "old_protocol", "task_passed"}
@@ -31,16 +28,14 @@ _UNDECIDED: dict[str, Any] = {name: Entry.__dataclass_fields__[name].default for
 
 
 def release_in(folder: Path) -> Release | None:
-    """A version's folder, or the newest version under a release's root."""
-    if not folder.is_dir():
-        return None
+    """Opens a version's folder, or the newest version under a root; None for any other folder."""
     manifest = folder / MANIFEST
     is_version = manifest.is_file() and f'"generator": "{GENERATOR}"'.encode() in manifest.read_bytes()
     return open_release(folder) if is_version or version_folders(folder) else None
 
 
 def chosen_subsets(release: Release, name: str, from_subset: str | None) -> Sequence[SubsetFiles]:
-    """For the recipe's subset `name`; all of them where there is no recipe."""
+    """The release's subsets that the recipe's subset `name` reads; all where there is no recipe."""
     subsets = release.manifest.subsets
     if not from_subset and (not name or len(subsets) == 1):
         return subsets
@@ -66,7 +61,7 @@ def read_entries(release: Release, subset: SubsetFiles) -> Iterator[Entry]:
 
 
 def copy_evidence(release: Release, folder: Path) -> None:
-    """Into a recipe's folder: two stores merge by copying files. The lock of the splits comes along."""
+    """Copies a release's evidence and splits.lock into a recipe's folder."""
     for file in release.manifest.files:
         if file.path == LOCK_FILE and not (folder / LOCK_FILE).exists():
             shutil.copyfile(_intact(release, file.path), folder / LOCK_FILE)
@@ -99,7 +94,7 @@ def _unjudged(entry: Entry) -> Entry:
 
 
 def _as_identified(entry: Entry, splits: list[str], copies: dict[str, int]) -> Entry:
-    """An id covers the split, level and name as they were read, and so tells what has been added since."""
+    """Restores the split, level and name as they were first read, by finding those that give its id."""
     levels = (None, entry.level) if entry.level_origin is Origin.INFERRED else (entry.level,)
     forms = [
         changed(entry, split=split, level=level, name_inferred=name_inferred)

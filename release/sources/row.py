@@ -1,17 +1,45 @@
-"""Typed access to one source row. It remembers what was taken, so that the rest can be kept."""
+"""Typed access to one source row and its nested values. It remembers what was taken, to keep the rest."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from release.sources.nesting import decoded
-from release.sources.wording import describe
+from release.model.errors import describe
+
+DEPTH_LIMIT = 100
+TOO_DEEP = f"is nested deeper than the limit of {DEPTH_LIMIT} levels"
 
 T = TypeVar("T")
 Fields = dict[str, Any]
 
 _INDEX = re.compile(r"-?[0-9]{1,9}(?=\.|$)")
+
+
+def is_too_deep(outermost: dict[str, Any] | list[Any]) -> bool:
+    layer: list[Any] = [outermost]
+    for _ in range(DEPTH_LIMIT):
+        layer = [
+            item
+            for value in layer
+            for item in (value.values() if type(value) is dict else value)
+            if type(item) in (dict, list)
+        ]
+        if not layer:
+            return False
+    return True
+
+
+def decoded(value: Any) -> Any:
+    """The object or list that a text spells in JSON. Any other value stays as it is."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+        return value
+    try:
+        inner = json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+    return value if is_too_deep(inner) else inner
 
 
 class MalformedRow(Exception):
@@ -21,7 +49,7 @@ class MalformedRow(Exception):
 
 
 class Row:
-    """Names are a format's own. The recipe may remap them, and dots reach into nested fields."""
+    """One source row, read by a format's field names, which a recipe may remap. Dots reach inside."""
 
     def __init__(self, fields: Fields, remapped: Mapping[str, str], prefix: str = "") -> None:
         self._fields, self._remapped, self._prefix = fields, remapped, prefix
@@ -37,7 +65,7 @@ class Row:
         return name in self._remapped or self.has(name)
 
     def take(self, name: str, parse: Callable[[Any], T | None], *, keep: bool = False) -> T | None:
-        """A value that `parse` makes nothing of stays among the rest, as does one taken with `keep`."""
+        """Parses a field. It stays among the rest if `parse` makes nothing of it, or with `keep`."""
         if (found := self._locate(self._remapped.get(name, name))) is None:
             return None
         owner, key = found
@@ -116,7 +144,7 @@ def nested_fields(value: Any) -> Fields:
 
 
 def find_key(fields: Fields, name: str) -> str | None:
-    """`Ref Code` and `refCode` stand for `ref_code` where a row lacks that very key."""
+    """Finds a key, or else one that differs in case and separators: `Ref Code` for `ref_code`."""
     return name if name in fields else _loose_key(tuple(fields), name)
 
 

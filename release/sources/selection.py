@@ -1,34 +1,28 @@
 """A subset's `fields` and `drop`, and the recipe's `redact`, applied to its rows."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from release.entry import Finding
-from release.screening.patterns import REDACTED
+from release.model.entry import Finding
+from release.model.errors import choose_from
+from release.model.glossary import note
+from release.model.leaks import REDACTED
+from release.model.recipe import Recipe, Subset
 from release.sources.containers.base import BrokenRow
-from release.sources.nesting import decoded
-from release.sources.notes import note
-from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
+from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, nested_fields
 from release.sources.values import json_text
-from release.sources.wording import choose_from
 from release.validation.contract import digest
 
 
 class Selection:
-    def __init__(
-        self,
-        remapped: Mapping[str, str],
-        drop: Sequence[str],
-        redact: Sequence[str] = (),
-        withholds_by_field: bool = False,
-    ) -> None:
-        self._needs_fields = bool(drop or redact or withholds_by_field)
-        self.remapped, self._drop, self._redact = remapped, drop, redact
-        self._never_dropped = list(drop)
-        self._never_mapped = list(remapped)
+    def __init__(self, subset: Subset, recipe: Recipe | None) -> None:
+        self.remapped, self._drop = subset.fields, subset.drop
+        self._redact = recipe.screening.redact if recipe else ()
+        self._needs_fields = bool(self._drop or self._redact or (recipe and recipe.withholds_by_field))
+        self._never_dropped, self._never_mapped = list(subset.drop), list(subset.fields)
         self._example: list[str] = []
 
     def apply(self, row: Fields | BrokenRow) -> Fields | BrokenRow:
@@ -50,7 +44,7 @@ class Selection:
         return tuple(field_redacted(name) for name in self._redact if _edit(row, name, _blank))
 
     def apply_to_extra(self, extra: str | None) -> tuple[str | None, tuple[Finding, ...]]:
-        """Of a released entry's fields, only those in `extra` are still the source's."""
+        """Drops and redacts in a released entry's `extra`, which alone still holds the source's fields."""
         if not (self._drop or self._redact) or not (fields := nested_fields(extra)):
             return extra, ()
         self.apply(fields)
@@ -70,7 +64,7 @@ def field_redacted(name: str) -> Finding:
 
 
 def _blank(fields: Fields, key: str) -> None:
-    """A word in place of a number or a list would make the row malformed."""
+    """Redacts a text, and nulls any other value, where a word would make the row malformed."""
     fields[key] = REDACTED if fields[key] and isinstance(fields[key], str) else None
 
 
@@ -84,11 +78,8 @@ def _edit(value: Any, name: str, change: Callable[[Fields, str], object]) -> boo
         change(value, key)
         return True
     head, dot, tail = name.partition(".")
-    if (
-        not dot
-        or (key := find_key(value, head)) is None
-        or not _edit(inner := decoded(value[key]), tail, change)
-    ):
+    key = find_key(value, head) if dot else None
+    if key is None or not _edit(inner := decoded(value[key]), tail, change):
         return False
     if inner is not value[key]:
         value[key] = json.dumps(inner, ensure_ascii=False)

@@ -6,11 +6,10 @@ import re
 import unicodedata
 from typing import Any
 
-from release.entry import REJECTED_SPLIT
-from release.sources.nesting import decoded
-from release.sources.text import unicode_fault
-from release.sources.wording import describe
-from release.text import storable
+from release.model.entry import RESERVED_SPLITS, SPLIT_NAME
+from release.model.errors import describe
+from release.model.text import storable, unicode_fault
+from release.sources.row import decoded
 
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
@@ -19,9 +18,8 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
 _LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
 _WIDE = re.compile(r"[\uff01-\uff5e\xa0\u202f]")
-_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "0.0"), False
-)
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 
 
 class DecimalComma(str):
@@ -37,7 +35,7 @@ def text(value: Any) -> str | None:
 
 
 def code(value: Any) -> str | None:
-    """Exports turn a missing kernel into the text `None`."""
+    """Text, but not the word `None` that exports make of a missing kernel."""
     source = text(value)
     return None if source is None or (len(source) < 16 and source.strip().lower() in _NO_VALUE) else source
 
@@ -50,7 +48,7 @@ def label(value: Any) -> str | None:
 
 
 def task_number(value: Any) -> str | None:
-    """pandas writes 12 as `12.0` in a column that has a gap."""
+    """A label without the `.0` that pandas adds in a column that has a gap."""
     spelled = label(value)
     return spelled and re.sub(r"\A([0-9]+)\.0\Z", r"\1", spelled)
 
@@ -81,16 +79,20 @@ def number(value: Any) -> float | None:
 
 
 def speedup(value: Any) -> float | None:
-    """Sources write 0 or -1 where they measured nothing."""
+    """A ratio above 0. Sources write 0 or -1 where they measured nothing."""
     ratio = number(value)
     return ratio if ratio is not None and 0 < ratio < math.inf else None
 
 
+def whole_number(value: Any, limit: int = 2**53, noun: str = "a whole number above 0") -> int | None:
+    found = number(value)
+    if found is not None and not (found.is_integer() and 0 < found < limit):
+        raise ValueError(f"expected {noun}, found {describe(value)}")
+    return None if found is None else int(found)
+
+
 def line_number(value: Any) -> int | None:
-    line = number(value)
-    if line is not None and not (line.is_integer() and 0 < line < 2**31):
-        raise ValueError(f"expected a line number, found {describe(value)}")
-    return None if line is None else int(line)
+    return whole_number(value, 2**31, "a line number")
 
 
 def flag(value: Any) -> bool | None:
@@ -106,13 +108,13 @@ def level(value: Any) -> str | None:
 
 
 def split(value: Any) -> str | None:
-    """A split's name goes into file names, and the Hub allows only word characters."""
+    """A split's name, which goes into file names. The Hub allows only word characters."""
     if (name := label(value)) is None:
         return None
     name = re.sub(r"[ -]+", "_", name.lower())
-    if not re.fullmatch(r"\w{1,64}", name, re.ASCII):
+    if not SPLIT_NAME.fullmatch(name):
         raise ValueError(f"{describe(value)} cannot name a split; use up to 64 letters, digits and '_'")
-    if name in ("all", REJECTED_SPLIT):
+    if name in RESERVED_SPLITS:
         raise ValueError(f"the split name {name!r} is reserved; rename it, or drop this field in the recipe")
     return name
 
@@ -120,11 +122,9 @@ def split(value: Any) -> str | None:
 def _folded(value: Any) -> str:
     """Full-width digits and no-break spaces become plain ones; a raised digit is no digit."""
     spelled = str(value).strip().lower()
-    return (
-        spelled
-        if spelled.isascii()
-        else _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelled)
-    )
+    if spelled.isascii():
+        return spelled
+    return _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelled)
 
 
 def paragraphs(*parts: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Just enough C++ reading to list what a text declares at namespace scope."""
+"""Just enough C++ reading to find a text's comments, literals, directives and top-level declarations."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,20 @@ from dataclasses import dataclass
 
 LITERAL = (
     r'R"(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)\)(?P=fence)"'
-    r'|"(?:[^"\\\n]|\\.)*+"'
+    r'|"(?:[^"\\\n]++|\\.)*+"'
     r"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.)++'"  # the look-behind leaves 1'000'000 alone
 )
-_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|{LITERAL}")
+_BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*+|{_BLOCK_COMMENT}|{LITERAL}")
+# The last choices take what is unterminated, so that time stays linear however broken the code is.
+_WITH_UNTERMINATED = re.compile(
+    rf"""{_COMMENT_OR_LITERAL.pattern}|R"[^\s()\\"]{{0,16}}\((?s:.*)|"[^\n]*|\\'"""
+)
+# For text whose offsets must hold, so that its continued lines cannot be joined first.
+_NOT_CODE = re.compile(
+    rf"//(?:\\\n|[^\n])*|{_BLOCK_COMMENT}|(?P<directive>^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|[^\n])*)|{LITERAL}",
+    re.M,
+)
 _BRACE = re.compile(r"[{}]")
 _BOUNDARY = re.compile(r"[{};]")
 _NAMESPACE = re.compile(r"\s*(inline\s+)?namespace\b\s*([\w:]*)[^=]*")
@@ -59,6 +69,25 @@ def without_comments(source: str, keep_literals: bool = True) -> str:
         return match[0] if keep_literals else '""'
 
     return _COMMENT_OR_LITERAL.sub(replace, re.sub(r"\\[ \t]*\r?\n", "", source))
+
+
+def drop_comments(source: str) -> str:
+    """Puts a space in the place of each comment, and changes nothing else, for comparing texts."""
+    return _WITH_UNTERMINATED.sub(lambda match: " " if match[0][0] == "/" else match[0], source)
+
+
+def blanked(source: str) -> str:
+    """Turns comments, directives and the insides of literals into spaces, so that every offset holds."""
+
+    def blank(match: re.Match[str]) -> str:
+        return f'"{" " * (len(match[0]) - 2)}"' if match[0][0] in "\"'R" else " " * len(match[0])
+
+    return _NOT_CODE.sub(blank, source)
+
+
+def directives(source: str) -> Iterator[re.Match[str]]:
+    """The preprocessor's lines, other than those inside a comment or a literal."""
+    return (match for match in _NOT_CODE.finditer(source) if match["directive"])
 
 
 def shape_of(text: str) -> str:

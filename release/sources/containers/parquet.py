@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from release.errors import InputError
-from release.sources.compression import first_bytes, open_bytes
+from release.model.errors import InputError, describe
 from release.sources.containers.base import ROW_LIMIT, TOO_LONG, Container, Rows
-from release.sources.nesting import DEPTH_LIMIT, TOO_DEEP
-from release.sources.wording import describe
+from release.sources.containers.unpacking import first_bytes, open_bytes
+from release.sources.row import DEPTH_LIMIT, TOO_DEEP
 
 _MAGIC = b"PAR1"
 _BATCH_ROWS = 32
@@ -58,7 +57,7 @@ def _seekable(path: Path) -> Iterator[BinaryIO]:
 
 
 def _check_shape(file: Any, path: Path) -> None:
-    """What the footer gives away is refused before any data is expanded."""
+    """Refuses repeated columns, deep nesting and huge rows by the footer, before any data is expanded."""
     names = file.schema_arrow.names
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(f"has two columns called {describe(name)}; rename one", file=path)
@@ -98,4 +97,4 @@ def _as_json(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
-PARQUET = Container("Parquet", lambda path, head: bool(head) and first_bytes(path, 5) == b"PAR1\x15", _read)
+PARQUET = Container("Parquet", lambda path, head: first_bytes(path, 5) == b"PAR1\x15", _read)
