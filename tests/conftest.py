@@ -14,9 +14,7 @@ os.environ.update(
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--all", "--wheel", action="store_true", help="also the slow tests; needs a package index"
-    )
+    parser.addoption("--all", action="store_true", help="also the slow tests; needs a package index")
 
 
 def pytest_collection_modifyitems(config, items):

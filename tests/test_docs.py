@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 
 import release
-from release.findings import ALL_RULES
-from release.sources.formats import FORMATS
-from tests.release_side.making import pair, write_rows
+from release.model.glossary import ALL_RULES
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -51,15 +49,3 @@ def test_links_and_anchors_resolve(page):
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
-
-
-def test_the_example_of_a_new_format_works(tmp_path, monkeypatch):
-    page = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], module := {})
-    monkeypatch.setitem(FORMATS, "contest", module["CONTEST"])
-    attempts = [{"code": pair(name)["custom_code"], "score": 2, "by": name} for name in "ab"]
-    row = {"title": "relu", "problem": pair("a")["ref_code"], "attempts": attempts}
-    source = write_rows(tmp_path / "contest.jsonl", [row, row | {"attempts": []}])
-    *kernels, bad = release.check(source, settings=release.Settings(release.Device.NONE))
-    assert [(each.language, each.claimed_speedup) for each in kernels] == [("triton", 2.0)] * 2
-    assert '"by"' in kernels[0].extra and bad.findings[0].code == "malformed_row"

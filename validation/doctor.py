@@ -47,7 +47,9 @@ def doctor(targets: str | Iterable[str] = ()) -> list[Capability]:
             found = [Capability("torch", True, machine.torch), *_running(machine)]
             found += [_triton_for(arch, host) for arch in archs]
         else:
-            found = [Capability("torch", False, str(trouble), _GET_TORCH)]
+            found = [
+                Capability("torch", False, str(trouble), _GET_TORCH if sys.platform == "linux" else "Linux")
+            ]
             names = ["gpu", "c++ on the gpu", "interpreter", *(f"triton for {arch}" for arch in archs)]
             found += [Capability(name, False, "it needs torch", _GET_TORCH) for name in names]
         found += [_cpp_for(arch, tools, machine) for arch, tools in zip(archs, toolchains, strict=True)]

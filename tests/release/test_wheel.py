@@ -16,6 +16,8 @@ from tests.release.making import ROOT, pair, question, tree, write_rows
 
 PLACES = {"release": "release", "validation": "validation", "schemas": "release/schemas"}
 
+pytestmark = pytest.mark.slow  # it installs packages from an index
+
 
 def call(*command, cwd=None, code=0):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -34,10 +36,8 @@ def shipped(folder):
 
 
 @pytest.fixture(scope="module")
-def checkout(request, tmp_path_factory):
+def checkout(tmp_path_factory):
     """The working tree as a repository of its own, so that uncommitted files count."""
-    if not request.config.getoption("--wheel"):
-        pytest.skip("installs packages from an index; run with --wheel")
     folder = tmp_path_factory.mktemp("checkout")
     for name in PLACES:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))

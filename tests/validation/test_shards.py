@@ -6,7 +6,7 @@ import socket
 import pytest
 
 import release
-from tests.release_side.making import pair, question, run, write_recipe
+from tests.release.making import pair, question, run, write_recipe
 from tests.validation import processes as real
 from validation.contract import Convention, Job, Language, SetupError, Shard
 

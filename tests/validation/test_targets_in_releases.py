@@ -4,7 +4,7 @@ import pytest
 
 import release
 from tests import corpus
-from tests.release_side.making import H100, pair, record, rows_by_name, run, write_recipe
+from tests.release.making import H100, pair, record, rows_by_name, run, write_recipe
 from validation import runner
 from validation.backends import target
 from validation.compiling.targets.tools import Lack, Toolchain

@@ -74,8 +74,8 @@ def test_a_narrow_terminal_cuts_no_summary_off():
 def test_the_manual_has_each_usage_and_option(name):
     page = invoke(name, "--help").stdout
     usage = re.search(rf"({name}.*) \[OPTIONS]", page)[1]
-    assert f"| `{usage}" in (ROOT / "docs/commands.md").read_text()
-    manual = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
+    assert f"| `{usage}" in (ROOT / "docs/reference/commands.md").read_text()
+    manual = "".join(file.read_text() for file in (ROOT / "docs").rglob("*.md"))
     assert set(re.findall(r"^  (--[a-z-]+)", page, re.M)) <= set(re.findall(r"--[a-z-]+", manual))
 
 

@@ -102,3 +102,20 @@ def test_the_commands_that_run_no_kernel(tmp_path, monkeypatch):
 def test_a_second_build_waits_for_the_first(tmp_path):
     run_without_posix(WAITING, tmp_path)
     assert not tree(tmp_path / "out")
+
+
+def test_the_default_device_and_the_doctor_say_that_kernels_need_linux(tmp_path):
+    write_recipe(tmp_path / "v1", kernels=[pair("relu")])
+    script = """
+import contextlib, io, sysconfig, types
+from release.cli import app
+from release.validation import doctor
+from release.validation.backends import base
+
+doctor.sys = base.sys = types.SimpleNamespace(platform="win32")
+for arguments in (["build", "v1"], ["doctor", "--target", "sm_999"]):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert not app(arguments, standalone_mode=False)
+    assert "running kernels needs Linux" in printed.getvalue(), printed.getvalue()
+"""
+    run_without_posix(script, tmp_path)

@@ -92,7 +92,7 @@ def test_the_files_give_the_same_rows_in_plain_duckdb_after_the_pages_view(
 
 
 def test_the_manual_lists_every_audit():
-    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/audit.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/tasks/inspect.md").read_text(), re.MULTILINE)
     assert listed == list(named_audits())
 
 

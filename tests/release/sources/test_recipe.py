@@ -11,7 +11,7 @@ from release.sources.recipe.loading import load_recipe
 from release.store.schemas import check
 from release.validation.contract import Tolerance
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs" / "reference"
 HEAD = 'format = 1\nversion = "v1"\n'
 
 
@@ -134,6 +134,6 @@ def test_a_folder_without_a_recipe(tmp_path):
 def test_the_manual_has_a_valid_example_and_every_field_of_every_format(tmp_path):
     example = re.search(r"```toml\n(.*?)```", (DOCS / "recipe.md").read_text(encoding="utf-8"), re.S)[1]
     assert len(load(tmp_path, example).subsets) == 2
-    manual = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("formats.md", "rocm-qa.md"))
+    manual = (DOCS / "formats.md").read_text(encoding="utf-8")
     names = [name for format in FORMATS.values() for name in (format.name, *format.fields)]
     assert [name for name in names if f"`{name}`" not in manual] == []

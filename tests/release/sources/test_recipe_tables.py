@@ -63,6 +63,6 @@ def keys(rule):
 
 
 def test_the_manual_has_every_key():
-    manual = "".join((DOCS / page).read_text() for page in ("recipe.md", "screening.md"))
+    manual = (DOCS / "recipe.md").read_text()
     named = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", manual))))
     assert set(keys(load_schema("recipe"))) - named == set()

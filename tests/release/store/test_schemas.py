@@ -21,7 +21,7 @@ def test_the_published_schemas_follow_from_the_records(name):
 def test_every_column_is_stored_explained_and_documented():
     assert ARROW_SCHEMA.names == list(stored_fields(Entry)) == list(glossary.COLUMNS)
     manual = dict(
-        re.findall(r"^\| `(\w+)` \| (.*) \|$", (ROOT / "docs/releases.md").read_text(), re.MULTILINE)
+        re.findall(r"^\| `(\w+)` \| (.*) \|$", (ROOT / "docs/reference/release.md").read_text(), re.MULTILINE)
     )
     assert (glossary.COLUMNS | glossary.STATUSES).items() <= manual.items()
 

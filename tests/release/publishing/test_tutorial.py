@@ -12,8 +12,8 @@ CLONE = Path(__file__).parents[3]
 
 
 @pytest.mark.slow
-def test_the_walkthrough_ends_with_two_tags(hub, tmp_path):
-    page = (CLONE / "docs/walkthrough.md").read_text()
+def test_the_tutorial_ends_with_two_tags(hub, tmp_path):
+    page = (CLONE / "docs/tutorial.md").read_text()
     commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     script = f'release() {{ "{sys.executable}" -m release "$@"; }}\n{commands}'
     variables = os.environ | {"CLONE": str(CLONE)}

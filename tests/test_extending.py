@@ -1,4 +1,4 @@
-"""A new language, convention, backend and check each take one module and one line.
+"""A new source format, language, convention, backend and check each take one module and one line.
 
 The modules and the lines are those that the contributing page shows. They are added to a copy of the source.
 """
@@ -14,8 +14,8 @@ import pytest
 from tests.validation.judging import PATIENCE, ROOT, edited, job
 
 PAGE = (ROOT / "docs" / "contributing.md").read_text()
-MODULES = dict(re.findall(r"```python\n# (validation/\S+)\n(.*?)```", PAGE, re.DOTALL))
-LINES = re.findall(r"```diff\n--- (validation/\S+)\n (.*)\n\+(.*)\n```", PAGE)
+MODULES = dict(re.findall(r"```python\n# (\S+\.py)\n(.*?)```", PAGE, re.DOTALL))
+LINES = re.findall(r"```diff\n--- (\S+\.py)\n (.*)\n\+(.*)\n```", PAGE)
 PLAIN = job("swish_plain")
 KERNEL = PLAIN.kernel_code.partition("class ModelNew")[0]
 FUNCTION = """
@@ -32,7 +32,7 @@ def entries(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source")
     for folder in ("release", "validation", "schemas"):
         shutil.copytree(ROOT / folder, copy / folder)
-    assert len(MODULES) == len(LINES) == 4
+    assert len(MODULES) == len(LINES) == 5
     for path, code in MODULES.items():
         (copy / path).write_text(code)
     for path, above, line in LINES:
@@ -48,9 +48,15 @@ def entries(tmp_path_factory):
         for name, row in rows.items()
     )
     (copy / "rows.jsonl").write_text("\n".join(lines))
+    attempts = {
+        "title": "format",
+        "problem": PLAIN.reference_code,
+        "attempts": [{"code": KERNEL, "score": 2}],
+    }
+    (copy / "contest.jsonl").write_text(json.dumps(attempts))
     command = [sys.executable, "-m", "release"]
     for arguments in (
-        ["init", "v1", "--from", "rows.jsonl"],
+        ["init", "v1", "--from", "rows.jsonl", "contest.jsonl"],
         ["build", "v1", "--device", "cpu"],
         ["verify", "out"],
     ):
@@ -61,6 +67,10 @@ def entries(tmp_path_factory):
     audit = ["audit", "out", "--json", "--sql", "SELECT * FROM entries"]
     printed = subprocess.check_output([*command, *audit], cwd=copy, text=True)
     return {entry["name"]: entry for entry in map(json.loads, printed.splitlines())}
+
+
+def test_a_source_format(entries):
+    assert (entries["format"]["kernel_code"], entries["format"]["claimed_speedup"]) == (KERNEL, 2)
 
 
 def test_a_language(entries):
