@@ -20,8 +20,6 @@ ROW_GROUP_BYTES = 32 << 20  # the Hub's viewer reads a whole row group to show o
 
 _SCALARS = {bool: "bool", int: "int64", float: "float64"}  # all else is text, enums included
 
-_BATCH_ROWS = 64
-
 
 def arrow_type(hint: Any) -> pa.DataType:
     hint = without_none(hint)
@@ -52,7 +50,7 @@ def entries_in(release: Release, split: SplitFiles) -> Iterator[Entry]:
     for path in (release.folder / name for name in split.files):
         try:
             with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-                for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+                for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
                     yield from (from_json(Entry, row) for row in batch.to_pylist())
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"cannot be read ({error}); build the release again", file=path) from None

@@ -25,9 +25,8 @@ from release.validation.contract import Status, Verdict, stored_fields
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", dict: "object"}
 
 _PACKAGE = Path(__file__).parents[1]
-_FOLDER = (
-    _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
-)  # or a checkout
+# A wheel has the schemas inside the package, and a checkout beside it.
+_FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
 _MESSAGE_LIMIT = 300  # a message quotes the value, which can be a whole kernel
 
 Schema = dict[str, Any]

@@ -43,9 +43,8 @@ class Fingerprints:
 
     rows: list[RowFingerprint] = field(default_factory=list)
     tasks: dict[str, TaskFingerprint] = field(default_factory=dict)
-    with_quoted_tasks: dict[str, tuple[TaskFingerprint, ...]] = field(
-        default_factory=dict
-    )  # by id; its own first
+    # By entry id: its own task, then those that it quotes.
+    with_quoted_tasks: dict[str, tuple[TaskFingerprint, ...]] = field(default_factory=dict)
 
 
 def task_fingerprint(entry: Entry) -> TaskFingerprint:

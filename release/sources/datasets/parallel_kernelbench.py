@@ -81,7 +81,7 @@ def _stem(value: Any) -> str | None:
 
 
 def _has_problems(folder: Path) -> bool:
-    has_inputs = (folder / "utils/input_output_tensors.py").is_file()
+    has_inputs = (folder / INPUT_FILE).is_file()
     return has_inputs and ((folder / "data/problems.parquet").is_file() or any(folder.glob("reference/*.py")))
 
 
