@@ -77,6 +77,14 @@ def test_a_library_built_on_another_node_arrives_in_the_cache(cluster, tmp_path)
         assert "handed over" in real.finish(run)
 
 
+def test_release_sends_the_judge_to_the_nodes_under_the_name_that_it_gives_it(cluster, tmp_path):
+    row = {"reference_code": real.GOOD.reference_code, "kernel_code": real.GOOD.kernel_code}
+    (source := tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    command = [sys.executable, "-m", "release", "check", str(source), "--ray", cluster.address]
+    with real.started(command, XDG_CACHE_HOME=str(tmp_path), **RAY_VARIABLES) as run:
+        assert "1 emulated" in real.finish(run)
+
+
 def test_a_lost_node_costs_no_verdict_and_makes_none(cluster, tmp_path):
     head, other = cluster.raylets
     port = ("127.0.0.1", int(cluster.address.removeprefix("127.0.0.1:")))
