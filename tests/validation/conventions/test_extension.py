@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 from torch import nn
 
 from validation.contract import Stop
-from validation.conventions.extension.candidate import further_arguments, parameters_of
+from validation.conventions.extension.candidate import entry_point_of, further_arguments, parameters_of
 
 
 def parameters(listed):
@@ -67,3 +69,15 @@ def test_a_bias_that_the_layer_lacks_is_none():
 def test_a_parameter_that_nothing_fits_is_not_the_kernels_fault(listed):
     with pytest.raises(Stop, match="unsupported: nothing in the model fits `extra`"):
         bound(nn.Linear(2, 2), listed)
+
+
+@pytest.mark.parametrize(
+    ("exports", "chosen"),
+    [("run forward", "forward"), ("warm run", "run"), ("relu_hip", "relu_hip"), ("one two", "forward")],
+)
+def test_the_entry_point(exports, chosen):
+    assert entry_point_of(SimpleNamespace(version="1", **dict.fromkeys(exports.split(), len))) == chosen
+
+
+def test_the_parameters_of_another_entry_point():
+    assert [each.name for each in parameters_of('T f(T x, T w) {} m.def("run", &f);', "run")] == ["x", "w"]

@@ -1,6 +1,7 @@
 """Calls an extension through the task's functional file, or with the inputs and then the model's weights."""
 
 import functools
+import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,21 +20,23 @@ from ...worker.shared.runtime import Runtime
 from ...worker.shared.weights import canonical, state_of
 from . import extension_request
 
-_BINDING = re.compile(r'\bdef\s*\(\s*"forward"\s*,\s*(?:&?\s*(?:\w+::)*(\w+)|\[[^\]]*\]\s*\(([^)]*)\))')
+_ENTRY_POINTS = ("forward", "run")
+_BINDING = r'\bdef\s*\(\s*"{}"\s*,\s*(?:&?\s*(?:\w+::)*(\w+)|\[[^\]]*\]\s*\(([^)]*)\))'
 _PLURALS = (("biases", "bias"), ("s", ""))
 _UNBOUND = object()
 
 
 def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -> Loaded:
     extension = extensions.load(extension_request(job))
-    forward = exported(extension, "forward")
+    name = entry_point_of(extension)
+    forward = exported(extension, name)
     reference = modules.model_class(task, job.entry_point)
     if job.functional_code:
         functional = modules.model_class(
             modules.execute("functional", job.functional_code), reference.__name__
         )
         return Loaded(functional, lambda model: functools.partial(model, fn=forward))
-    parameters = parameters_of(job.kernel_code)
+    parameters = parameters_of(job.kernel_code, name)
 
     def caller(model: Any) -> Callable[..., Any]:
         @functools.cache
@@ -43,6 +46,13 @@ def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -
         return lambda *inputs: forward(*inputs, *further(len(inputs)))
 
     return Loaded(reference, caller)
+
+
+def entry_point_of(extension: ModuleType) -> str:
+    """`forward`, or else `run`, or else the only function that it exports."""
+    functions = [name for name, value in vars(extension).items() if inspect.isroutine(value)]
+    usual = [name for name in _ENTRY_POINTS if hasattr(extension, name)]
+    return (usual or (functions if len(functions) == 1 else _ENTRY_POINTS))[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +69,10 @@ class Parameter:
         return bool(re.search(r"Tensor|object", self.kind))
 
 
-def parameters_of(source: str) -> list[Parameter] | None:
-    """Those of the function that is exported as `forward`; None if they cannot be read."""
+def parameters_of(source: str, name: str = "forward") -> list[Parameter] | None:
+    """Those of the function that is exported under this name; None if they cannot be read."""
     text = without_comments(source)
-    if not (binding := _BINDING.search(text)):
+    if not (binding := re.search(_BINDING.format(name), text)):
         return None
     definition = binding[1] and re.search(rf"\b{binding[1]}\s*\(((?:[^()]|\([^()]*\))*)\)\s*\{{", text)
     if (listed := definition[1] if definition else binding[2]) is None:
