@@ -201,9 +201,12 @@ def _read(place: _Place) -> bytes:
 
 def _decode(line: bytes, place: _Place) -> Verdict:
     try:
-        return from_json(Verdict, json.loads(line))
+        verdict = from_json(Verdict, json.loads(line))
     except DecodeError as error:
         raise _damaged(place, str(error)) from None
+    if cause := verdict.contradiction:
+        raise _damaged(place, cause)
+    return verdict
 
 
 def _damaged(place: _Place, cause: str) -> EvidenceError:

@@ -12,6 +12,7 @@ from .protocol import PROCESS_ERROR
 
 VERDICT_FORMAT = 1
 PROTOCOL = 1  # raised whenever the judge asks more or less of a kernel
+_ROUNDING = 1e-3  # figures are stored with five digits
 
 
 class Status(StrEnum):
@@ -114,6 +115,20 @@ class Verdict:
     @property
     def is_machine_fault(self) -> bool:
         return any(fact.cause is Cause.MACHINE for fact in self.findings)
+
+    @property
+    def contradiction(self) -> str | None:
+        """Why the judge cannot have written this, if it cannot. An edit that adds up is not noticed."""
+        if self.stage is Stage.TIMED and not (self.timing and self.environment.platform is Platform.GPU):
+            return "its stage is timed, but it has no timing from a GPU"
+        if not (timing := self.timing):
+            return None
+        if not math.isclose(timing.speedup * timing.kernel_ms, timing.baseline_ms, rel_tol=_ROUNDING):
+            times = f"{timing.baseline_ms:g} ms over {timing.kernel_ms:g} ms"
+            return f"its speedup {timing.speedup:g} is not {times}"
+        if not timing.speedup_low <= timing.speedup <= timing.speedup_high:
+            return f"its speedup {timing.speedup:g} lies outside its own interval"
+        return None
 
     def status(self, severities: Mapping[str, Severity] | None = None) -> Status:
         """The status under a policy that overrides some codes' severities."""

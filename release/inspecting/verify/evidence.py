@@ -61,6 +61,8 @@ class Evidence:
                     except (InputError, ValueError, RecursionError) as error:
                         self._faults.append(f"line {number}: {fault_of(error)}")
                         continue
+                    if cause := verdict.contradiction:
+                        self._faults.append(f"line {number}: {cause}")
                     if verdict.job < last_job:
                         self._faults.append(f"line {number}: is not sorted by job")
                     last_job = verdict.job

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 from validation.contract import (
+    Baseline,
     Environment,
     EvidenceError,
     EvidenceStore,
     Fact,
     Platform,
     Stage,
+    Timing,
     Verdict,
     strongest,
     to_line,
@@ -28,7 +30,8 @@ def verdict(job="a", device="NVIDIA H100 80GB HBM3", code=None, finished="2026-0
     platform = {"cpu": Platform.CPU, "gfx942": Platform.TARGET}.get(device, Platform.GPU)
     environment = Environment(platform, device, None, "2.11", None, None)
     findings, stage = ((Fact(code, "why"),), Stage.NONE) if code else ((), STAGES[platform])
-    return Verdict(job, "kernel", environment, finished, stage, findings, **fields)
+    timing = Timing(Baseline.EAGER, "events", "[8]", 8, *[1.0] * 7, False) if stage is Stage.TIMED else None
+    return Verdict(job, "kernel", environment, finished, stage, findings, **{"timing": timing} | fields)
 
 
 def fill(folder, *verdicts):
