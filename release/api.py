@@ -26,13 +26,19 @@ _SILENT = Progress()
 _MOST_CACHE_FILES = 32
 
 
-def init(folder: Location, sources: Location | Iterable[Location], *, license: str | None = None) -> Path:
-    """Writes a recipe with one subset for each source, and returns its path."""
+def init(
+    folder: Location,
+    sources: Location | Iterable[Location],
+    *,
+    license: str | None = None,
+    tasks: Location | None = None,
+) -> Path:
+    """Writes a recipe with one subset for each source, and returns its path. `tasks` holds their tasks."""
     from release.sources.recipe.init import write_recipe
 
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
     with file_errors():
-        return write_recipe(Path(folder), paths, license)
+        return write_recipe(Path(folder), paths, license, Path(tasks) if tasks else None)
 
 
 def build(
@@ -100,6 +106,7 @@ def write_jobs(
 def check(
     source: Location,
     *,
+    tasks: Location | None = None,
     settings: Settings = _DEFAULTS,
     only: Filters = (),
     rerun: Filters = (),
@@ -114,7 +121,7 @@ def check(
     with file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
         if len(store.files()) > _MOST_CACHE_FILES:
             store.compact()
-        pipeline = Pipeline(Corpus(Path(source), strict), store, progress)
+        pipeline = Pipeline(Corpus(Path(source), strict, Path(tasks) if tasks else None), store, progress)
         pipeline.restrict(Filter.parse(only))
         pipeline.gather(settings, Filter.parse(rerun))
     return pipeline.entries()

@@ -92,7 +92,8 @@ class Spooled:
 class Corpus:
     """A recipe's subsets, or a lone source."""
 
-    def __init__(self, origin: Recipe | Path, strict: bool) -> None:
+    def __init__(self, origin: Recipe | Path, strict: bool, tasks: Path | None = None) -> None:
+        self._tasks = tasks  # of a lone source
         self.recipe = origin if isinstance(origin, Recipe) else None
         self.parts: Sequence[Subset | Path] = origin.subsets if isinstance(origin, Recipe) else [origin]
         self.version = self.recipe.version if self.recipe else ""
@@ -125,7 +126,7 @@ class Corpus:
 
     def _entries(self, part: Subset | Path) -> Iterable[Entry]:
         if isinstance(part, Path):
-            return read_source(part, strict=self.strict)
+            return read_source(part, strict=self.strict, tasks=self._tasks)
         assert self.recipe
         return read_screened(self.recipe, part, strict=self.strict)
 

@@ -14,6 +14,7 @@ from release.model.leaks import REDACTED, Leak, hidden, scan, scrubbed
 from release.model.licenses import is_allowed
 from release.model.recipe import Action, Recipe, Screening, Subset
 from release.sources.reader import read_subset
+from release.sources.row import folded
 from release.validation.contract import Severity, Status
 
 _QUOTATION = re.compile(r"""(?<!\w)['"].*""", re.S)
@@ -108,8 +109,15 @@ def published_form(entry: Entry) -> Entry:
         findings=reasons,
         withheld=True,
         license=entry.license,
-        source=entry.source,
+        source=_without_name(entry),
         source_revision=entry.source_revision,
         source_row=entry.source_row,
         release_version=entry.release_version,
     )
+
+
+def _without_name(entry: Entry) -> str:
+    """Its source, unless the file is named after the row."""
+    folder, slash, file = entry.source.rpartition("/")
+    is_telling = len(entry.name) > 2 and folded(entry.name) in folded(file)
+    return f"{folder}{slash}{REDACTED}" if is_telling else entry.source

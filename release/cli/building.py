@@ -10,6 +10,7 @@ import release
 from release.cli.options import CHECK_FAILED, Json, exit_codes, with_settings
 from release.cli.terminal import one_line, print_json, say
 from release.model.errors import InputError
+from release.model.text import printable
 from release.validation.contract import Settings
 
 _INTERRUPTED = "Interrupted. The verdicts reached so far are kept."
@@ -21,6 +22,10 @@ Rerun = Annotated[
 ]
 Only = Annotated[
     list[str] | None, Option(metavar="FILTER", help="Take only these entries, chosen as for --rerun.")
+]
+Tasks = Annotated[
+    Path | None,
+    Option(metavar="SOURCE", help="Where the solutions' tasks are: a folder, a file or a release."),
 ]
 Strict = Annotated[bool, Option("--strict", help="Stop at a malformed row instead of setting it aside.")]
 
@@ -38,18 +43,23 @@ def init(
     ],
     more_sources: Annotated[list[Path] | None, Argument(metavar="SOURCE", hidden=True)] = None,
     license: Annotated[str | None, Option(metavar="ID", help="An SPDX id, such as MIT.")] = None,
+    tasks: Tasks = None,
 ) -> None:
     """Write a commented recipe for some sources.
 
     Formats are detected. For a layout of your own, it guesses what each column holds.
     """
+    from release.sources.recipe.loading import load_recipe
+    from release.sources.recipe.overview import overview
 
     if folder.is_file():
         raise InputError(
             "is a file; the recipe's folder comes first, as in `release init v1.0 --from SOURCE...`",
             file=folder,
         )
-    recipe = release.init(folder, [*sources, *(more_sources or ())], license=license)
+    recipe = release.init(folder, [*sources, *(more_sources or ())], license=license, tasks=tasks)
+    for line in overview(load_recipe(folder)):
+        say(printable(line))
     say(f"Wrote {recipe}. Next: release build {shlex.quote(str(folder))}")
 
 
@@ -119,6 +129,7 @@ def validate(
 def check(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder of kernels.")],
     settings: Settings,
+    tasks: Tasks = None,
     rerun: Rerun = None,
     only: Only = None,
     strict: Strict = False,
@@ -133,7 +144,13 @@ def check(
 
     with shown_progress() as progress:
         entries = release.check(
-            source, settings=settings, only=only or (), rerun=rerun or (), strict=strict, progress=progress
+            source,
+            tasks=tasks,
+            settings=settings,
+            only=only or (),
+            rerun=rerun or (),
+            strict=strict,
+            progress=progress,
         )
     if print_checked(entries, as_json).statuses["rejected"]:
         raise Exit(CHECK_FAILED)

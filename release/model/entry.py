@@ -19,6 +19,7 @@ from release.validation.contract import (
 
 DEFAULT_SPLIT = "train"
 REJECTED_SPLIT = "rejected"
+HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
 RESERVED_SPLITS = ("all", REJECTED_SPLIT)  # the Hub reserves the first
 SPLIT_NAME = re.compile(r"[a-z0-9_]{1,64}")
 
@@ -157,6 +158,8 @@ class Entry:
     source_revision: str | None = None
     source_row: int = 0  # from 1
     source_id: str | None = None
+    model: str | None = None  # that wrote the kernel
+    sample: int | None = None
     extra: str | None = None  # the row's unmapped fields, as JSON text
     release_version: str = ""
 

@@ -70,6 +70,8 @@ COLUMNS = {
     "source_revision": "The commit or version of that file, where it is known.",
     "source_row": "Its row in that file, from 1.",
     "source_id": "The source's own id.",
+    "model": "The model that wrote the kernel, if the source says.",
+    "sample": "Which of that model's draws for the task it was, as the source numbers them.",
     "extra": "The row's other fields, as JSON text.",
     "release_version": "The version of this release.",
 }
@@ -81,7 +83,7 @@ RULES = {
     "nothing_to_run": Rule(
         Cause.UNSUPPORTED, "It is a question, a bare task, or a kernel with no reference."
     ),
-    "task_missing": Rule(Cause.UNSUPPORTED, "Its task or test is kept in a tree that was not supplied."),
+    "task_missing": Rule(Cause.UNSUPPORTED, "Its task or test is kept elsewhere, and was not found."),
     "task_passed": Rule(
         Cause.UNSUPPORTED, "It is a bare task, and it passed the checks that were asked for."
     ),

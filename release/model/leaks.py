@@ -25,7 +25,9 @@ _NO_HOME = re.compile(
 )
 _LOOK_BACK = 200
 
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+# Where a word starts. Escapes and a terminal's colour codes end in a letter or digit, but are no part of it.
+_AFTER = (r"\\[a-z]", r"\\[0-7]{3}", r"\\x\w\w", r"\\u\w{4}", r"%\w\w", r"%25\w\w", r"[0-9\[][mK]")
+_START = f"(?:(?<![A-Za-z0-9])|{'|'.join(f'(?<={before})' for before in _AFTER)})"
 _QUOTE = r"""\\{0,7}["']"""
 _IS = rf"(?:{_QUOTE}\]?)?(?: ?: ?str)? {{0,8}}[:=] {{0,8}}"
 _KEY = r"[A-Za-z0-9_+/.=~-]{16,4096}"
@@ -99,7 +101,7 @@ PATTERNS = (
     _token("a PyPI token", "pypi-AgE", r"[\w-]{50,1024}"),
     _token("an API key", "sk-,sk_live_,nvapi-", r"[\w-]{20,255}", _is_random),
     _token("a JSON web token", "eyJ", r"[\w-]{10,1024}\.eyJ[\w-]{10,8192}\.[\w-]{10,1024}"),
-    _secret("a bearer token", "Bearer", rf"Bearer ({_KEY})", _is_random),
+    _secret("a bearer token", "Bearer", rf"Bearer(?: |%20)({_KEY})", _is_random),
     _secret("a password in an address", "://", r"""://[\w.%+-]{0,255}:([^\s"'\\/@{}<>]{3,255})@\w""",
             _is_filled_in),
     _secret("a password", "assw,ASSW", rf"""(?i)assw(?:or)?d{_IS}{_QUOTE}([^\s"'\\{{}}]{{8,255}}){_QUOTE}""",

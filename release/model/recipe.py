@@ -13,7 +13,7 @@ from release.model.text import without_nulls
 from release.validation.contract import Baseline, Severity, Status, TaskFilter, Tolerance, to_json
 
 RECIPE_FILE = "release.toml"
-RECIPE_FORMAT = 1
+RECIPE_FORMAT = 2  # 1 lets the order of a row's keys and its line ends change its id
 
 
 class Action(StrEnum):
@@ -110,15 +110,19 @@ class Subset:
     format: str | None = None  # None: detected file by file
     fields: Mapping[str, str] = field(default_factory=dict)  # the format's name -> the source's name
     drop: tuple[str, ...] = ()
+    split: str | None = None  # for rows that name none; None: by the names of their file and its folders
     baseline: Baseline = Baseline.EAGER
     tolerance: Tolerance | None = None
-    tasks: Path | None = None  # the benchmark's tree, for rows that are shipped without their tasks
+    tasks: Path | None = None  # a source, for rows that are shipped without their tasks
+    count_from: int | None = None  # the number that its solutions give to task 1
+    pattern: str | None = None  # of the paths in a folder of solutions
     task_filter: TaskFilter | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recipe:
     folder: Path
+    format: int = RECIPE_FORMAT
     version: str
     title: str
     description: str = ""
@@ -158,7 +162,7 @@ class Recipe:
     def public(self) -> dict[str, Any]:
         """The recipe as JSON that fits its own schema and holds no local path."""
         table = {
-            "format": RECIPE_FORMAT,
+            "format": self.format,
             "version": self.version,
             "title": self.title,
             "description": self.description,

@@ -13,7 +13,7 @@ from release.model.text import some_of
 from release.publishing.plan import MAIN, Action, FileChange, Plan
 from release.publishing.remote import Remote, State, pull_request_ref
 from release.publishing.upload import PREVIEW_LIST, LocalFile, Upload
-from release.store.manifest import CARD, GENERATOR, MANIFEST, NOTICE
+from release.store.manifest import CARD, GENERATOR, LICENSE_TEXT, MANIFEST, NOTICE
 from release.store.published import NEW_VERSION
 from release.store.versions import version_order
 
@@ -42,7 +42,7 @@ class Snapshot:
         """What to upload and delete. Newer versions go, as tools read a tree's newest version."""
         wanted = upload.files
         stale = self._written(upload.version, *self.newer_than(upload.version)) | self._strays(upload)
-        stale |= {page for page in PAGES if page not in wanted and self._is_our_page(page)}
+        stale |= {page for page in (*PAGES, LICENSE_TEXT) if page not in wanted and self._is_our_page(page)}
         uploads = [
             FileChange(Action.REPLACE if path in self._files else Action.ADD, path, wanted[path].bytes)
             for path in self.differing(wanted)
@@ -73,7 +73,14 @@ class Snapshot:
         return {path for path in self._files if path.endswith(".parquet") and dirname(path) in folders}
 
     def _is_our_page(self, path: str) -> bool:
-        """Whether we may replace this root file: it has our notice, or is the Hub's own empty card."""
+        """Whether we may replace this root file: it has our notice, or is a copy of ours or an empty card."""
+        if path == LICENSE_TEXT and path in self._files:
+            texts = (f"{dirname(each)}/{LICENSE_TEXT}" for each in self._lists)
+            return any(
+                self._files[text].blob_id == self._files[path].blob_id
+                for text in texts
+                if text in self._files
+            )
         if path not in PAGES or path not in self._files:
             return False
         text = self._read(path).decode(errors="replace")

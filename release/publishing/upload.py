@@ -14,7 +14,7 @@ from release.building.charts import CHART_FILES
 from release.building.pages.card import split_card
 from release.building.pages.documents import write_documents
 from release.model.errors import CheckFailed
-from release.store.manifest import GENERATOR, MANIFEST, RELEASE_FORMAT, write_json
+from release.store.manifest import GENERATOR, LICENSE_TEXT, MANIFEST, RELEASE_FORMAT, write_json
 from release.store.versions import Release, open_release
 
 PREVIEW_LIST = "preview.json"  # in a manifest's place: it tells the next publication which files are ours
@@ -55,12 +55,14 @@ def prepare_upload(release: Release, scratch: Path, repository: str, preview: bo
     write_documents(release, scratch, repository=repository, preview=preview)
     pages = {page.name: _hashed(page) for page in sorted(scratch.iterdir())}
     shown = {file for subset in manifest.subsets for file in (subset.statistics_file, subset.samples_file)}
-    shown |= CHART_FILES  # and not their whole folder, which a subset may share
+    shown |= {*CHART_FILES, LICENSE_TEXT}  # and not their whole folder, which a subset may share
     contents = {}
     for listed in manifest.files:
         if not preview or listed.path in shown:
             contents[listed.path] = _hashed(release.folder / listed.path)
             contents[listed.path].expect(listed.sha256)
+    if LICENSE_TEXT in contents:  # the Hub looks for it at the root
+        pages[LICENSE_TEXT] = contents[LICENSE_TEXT]
     if preview:
         files = [{"path": path} for path in contents]
         write_json(scratch / PREVIEW_LIST, {"generator": GENERATOR, "format": RELEASE_FORMAT, "files": files})
@@ -104,7 +106,7 @@ def _license_faults(header: dict[str, Any], paths: Collection[str]) -> Iterator[
         if not re.fullmatch(r"[a-z0-9.+-]+", text):
             yield f"the licence {text!r} is not a lower-case id; set `license` in the recipe"
     if license == "other" and not link.startswith("https://") and link not in paths:
-        yield f"{link!r} is neither an https address nor an uploaded file; set `license_link` in the recipe"
+        yield f"{link!r} is neither an https address nor a file beside the recipe; set `license_link`"
 
 
 def _config_faults(header: dict[str, Any], paths: Collection[str]) -> Iterator[str]:

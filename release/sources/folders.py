@@ -3,20 +3,26 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
+from release.model.entry import HELD_OUT
 from release.model.errors import InputError
 from release.model.text import storable
 from release.sources.containers import read_rows
 from release.sources.containers.base import Rows, Tree
+from release.sources.containers.nesting import holds_records, nested_records
 from release.store.versions import Release
 
-HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
 SPLIT_NAMES = ("train", *HELD_OUT)
 
+_SHARD = re.compile(r"[a-z]+-\d{5}-of-\d{5}")
+_VAGUE = ("eval", "dev")  # `eval_results.json` and `dev/` are no splits
+_FILLERS = ("of", "set", "split", "data", "part", "shard")
+_EXTENSIONS = re.compile(r"(\.[a-z]+)?(\.(gz|zstd?|bz2|xz))?\Z")
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 # Only names can tell these from data: a README may well parse as CSV.
 _COMPANION = re.compile(
@@ -86,10 +92,21 @@ def check_inside(path: Path, root: Path) -> None:
         raise InputError("is a link to a file outside the source; replace it with a copy", file=path)
 
 
-def split_of(file: Path) -> str | None:
-    """The split in the name of one of the Hub's shards, such as test-00000-of-00002.parquet."""
-    match = re.match(r"([a-z]+)-\d{5}-of-\d{5}", file.name)
-    return match[1] if match and match[1] in SPLIT_NAMES else None
+def split_of(name: str, *, loosely: bool = True) -> str | None:
+    """The split that a file is named after; `loosely`, also its folder, or its name's first or last word."""
+    *folders, file = re.sub(r"\Ahf://[^@]*@[^/]*", "", name).lower().split("/")
+    words: list[str] = [
+        word for word in re.findall(r"[a-z]+", _EXTENSIONS.sub("", file)) if word not in _FILLERS
+    ]
+    words = words[:1] if _SHARD.match(file) else words
+    is_whole = len(words) == 1
+    if not loosely:
+        return words[0] if is_whole and words[0] in SPLIT_NAMES else None
+    ends = {word for word in words[:1] + words[-1:] if is_whole or word not in _VAGUE}
+    if len(named := ends.intersection(SPLIT_NAMES)) == 1:
+        return named.pop()
+    names = (folder.removeprefix("split=") for folder in reversed(folders))
+    return next((name for name in names if name in SPLIT_NAMES and name not in _VAGUE), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +120,20 @@ class Part:
     revision: str | None = None  # of a source on the Hub
     tree: Tree | None = None  # for a folder in a dataset's layout
     release: Release | None = None  # for a folder that holds a release of our own
+    is_nested: bool = False  # one object, with the rows under its keys
 
     def rows(self) -> Rows:
-        return read_rows(self.path, self.tree)
+        rows = read_rows(self.path, self.tree)
+        if self.is_nested:
+            return (record for row in rows if isinstance(row, dict) for record in nested_records(row))
+        return rows
+
+    def unnested(self) -> "Part":
+        """This part as its nested records, if it is one object that holds some."""
+        with closing(self.rows()) as rows:
+            first = list(islice(rows, 2))
+        is_nested = len(first) == 1 and isinstance(first[0], dict) and holds_records(first[0])
+        return replace(self, is_nested=True) if is_nested else self
 
     def below(self, path: Path) -> "Part":
         steps = path.relative_to(self.path).as_posix()

@@ -10,6 +10,8 @@ from pathlib import Path
 from release.model.errors import InputError, choose_from
 from release.model.hub import HubAddress, hub_address, hub_client, pinned
 from release.model.text import storable
+from release.sources.code_files import CODE_FILES
+from release.sources.containers.base import Tree
 from release.sources.containers.unpacking import is_tar, unpacked
 from release.sources.datasets import TREES
 from release.sources.folders import Part, check_inside, glob, in_order, is_companion, matches, split_glob
@@ -28,8 +30,11 @@ def source_fault(source: Path, home: Path) -> str | None:
     return None if os.path.lexists(split_glob(home / source)[0]) else f"{str(home / source)!r} does not exist"
 
 
-def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
-    """Lists a source's parts. `name` is what a release calls it; one on the Hub goes by its address."""
+def parts_of(source: Path, name: str, home: Path = Path(), layout: Tree | None = None) -> list[Part]:
+    """Lists a source's parts. `name` is what a release calls it; one on the Hub goes by its address.
+
+    `layout` is tried before any other.
+    """
     shown: str | Path = (local := home / source)
     if address := hub_address(source):
         address = pinned(address)
@@ -41,15 +46,27 @@ def parts_of(source: Path, name: str, home: Path = Path()) -> list[Part]:
     )
     with root.naming_errors():
         members = glob(folder, pattern) if pattern else [folder]
-        parts = [part for path in members for part in _expand(root.below(path), folder)]
+        parts = [part for path in members for part in _as_whole(root.below(path), folder, layout)]
     if len(parts) > 1:  # writers leave shards without rows; and a stray file shows before any work is done
         parts = [part for part in parts if part.path.is_dir() or _has_rows(part)]
     if not parts and pattern:
         raise InputError("matches no data file", file=shown)
     if not parts:
         kind = "is a folder" if local.is_dir() else "is an archive"
-        layouts = "; ".join(tree.name for tree in TREES)
+        layouts = "; ".join(tree.name for tree in (*TREES, CODE_FILES))
         raise InputError(f"{kind} that holds no data file, and is none of: {layouts}", file=shown)
+    return parts
+
+
+def _as_whole(part: Part, root: Path, layout: Tree | None) -> list[Part]:
+    """Code files lie beside any data, so they are its rows only where it is told so, or has no others."""
+    if part.path != root:
+        check_inside(part.path, root)
+    if layout and part.path.is_dir() and layout.recognises(part.path):
+        return [replace(part, tree=layout)]
+    parts = list(_expand(part, root))
+    if not parts and part.path.is_dir() and CODE_FILES.recognises(part.path):
+        return [replace(part, tree=CODE_FILES)]
     return parts
 
 

@@ -1,59 +1,70 @@
 """Streams a source's rows through their format. Every row comes out, as its entries or set aside."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding, Kind, changed
 from release.model.errors import InputError
+from release.model.hub import is_on_hub
 from release.model.identity import content_hash
-from release.model.licenses import joint_id, license_id
+from release.model.licenses import license_id
 from release.model.recipe import Recipe, Subset
 from release.model.text import storable
-from release.sources.containers.base import BrokenRow
-from release.sources.datasets import PAIRINGS, detect_format
+from release.sources.code_files import solution_files
+from release.sources.containers.base import BrokenRow, Tree
+from release.sources.datasets import PAIRINGS, find_rows
 from release.sources.datasets.base import Format, TaskTree
-from release.sources.folders import HELD_OUT, Part, split_of
+from release.sources.folders import Part, split_of
 from release.sources.own_release import chosen_subsets, read_entries
 from release.sources.parts import parts_of, source_fault
-from release.sources.row import Fields, MalformedRow, Row, find_key, nested_fields
+from release.sources.row import Fields, MalformedRow, Row
 from release.sources.selection import Selection
+from release.sources.stated import own_revision, stated_in
+from release.sources.task_index import TaskIndex, wants_task
 from release.sources.values import json_text
 from release.store.versions import Release
 from release.validation.contract import Severity, Status
 
-_LICENSE_FIELDS = ("license", "licenses", "licence")
-_LABEL_GROUPS = ("extra_info", "metadata")  # verl's and a chat's
-_COMMIT = re.compile("[0-9a-f]{7,64}")
+
+class CountsFromZero(InputError):
+    """Solutions number their tasks from 0, and the tasks themselves from 1."""
 
 
 def read_subset(recipe: Recipe, subset: Subset, *, strict: bool = False) -> Iterator[Entry]:
     """Streams a subset's entries. With `strict`, a malformed row raises instead of being set aside."""
     selection = Selection(subset, recipe)
     field = f"subsets[{recipe.subsets.index(subset) + 1}]"
-    for source in subset.sources:
-        if cause := source_fault(source, recipe.folder):
-            raise InputError(cause, file=recipe.file, field=f"{field}.sources")
-    tasks = recipe.folder / subset.tasks if subset.tasks else None
-    trees = [pairing for pairing in PAIRINGS if issubclass(pairing, TaskTree)]
-    if tasks and not (tasks.is_dir() and any(tree.at(tasks) for tree in trees)):
-        *others, last = (tree.title for tree in trees)
-        cause = f"{str(tasks)!r} is not a tree of {', '.join(others)} or {last}"
-        raise InputError(cause, file=recipe.file, field=f"{field}.tasks")
+    named = [("sources", source) for source in subset.sources] + [("tasks", subset.tasks)]
+    for key, source in named:
+        if source and (cause := source_fault(source, recipe.folder)):
+            raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
+    tasks = subset.tasks and (subset.tasks if is_on_hub(subset.tasks) else recipe.folder / subset.tasks)
+    layout = layout_beside(tasks, subset.pattern)
     parts = [
-        part for each in subset.sources for part in parts_of(each, recipe.source_name(each), recipe.folder)
+        part
+        for each in subset.sources
+        for part in parts_of(each, recipe.source_name(each), recipe.folder, layout)
     ]
     yield from _read(parts, subset, selection, tasks, strict)
     for key, cause in selection.unmatched():
         raise InputError(cause, file=recipe.file, field=f"{field}.{key}")
 
 
-def read_source(path: Path, *, strict: bool = False) -> Iterator[Entry]:
+def read_source(path: Path, *, strict: bool = False, tasks: Path | None = None) -> Iterator[Entry]:
     """Streams a lone source's entries. With `strict`, a malformed row raises instead of being set aside."""
-    parts, subset = parts_of(path, path.name or path.resolve().name), Subset(name="", path="", sources=())
-    yield from _read(parts, subset, Selection(subset, None), None, strict)
+    parts = parts_of(path, path.name or path.resolve().name, layout=layout_beside(tasks))
+    subset = Subset(name="", path="", sources=())
+    yield from _read(parts, subset, Selection(subset, None), tasks, strict)
+
+
+def layout_beside(tasks: Path | None, pattern: str | None = None) -> Tree | None:
+    """How to read a folder whose tasks are these. A benchmark with a pairing has its own layouts."""
+    return solution_files(tasks, pattern) if tasks and not _has_pairing(tasks) else None
+
+
+def _has_pairing(tasks: Path) -> bool:
+    return tasks.is_dir() and any(issubclass(each, TaskTree) and each.at(tasks) for each in PAIRINGS)
 
 
 def _read(
@@ -69,8 +80,30 @@ def _read(
     streams = [(part, entries_of(part)) for part in parts]
     for pairing in PAIRINGS:
         streams = pairing.join(streams, tasks)
-    for _, entries in streams:
-        yield from map(_requiring_kernel, entries)
+    entries = (entry for _, each in streams for entry in each)
+    yield from map(
+        _requiring_kernel,
+        _joined(entries, tasks, subset.count_from) if tasks and not _has_pairing(tasks) else entries,
+    )
+
+
+def _joined(entries: Iterator[Entry], tasks: Path, count_from: int | None) -> Iterator[Entry]:
+    # Strictly, because a task that could not be read might be the one that makes a match ambiguous.
+    if not (index := TaskIndex(read_source(tasks, strict=True), count_from)):
+        raise InputError("is named as `tasks`, and holds no task with code", file=tasks)
+    is_needed = False
+    for entry in entries:
+        is_needed |= wants_task(entry)
+        if wants_task(entry) and index.counts_otherwise(entry):
+            cause = (
+                "names task 0, and the tasks count from 1; if all are one off, set count_from = 0 in a recipe"
+            )
+            raise CountsFromZero(cause, file=entry.source, row=entry.source_row)
+        yield index.joined(entry) if wants_task(entry) else entry
+    if not is_needed:
+        *others, last = (each.title for each in PAIRINGS if issubclass(each, TaskTree))
+        cause = f"is not a tree of {', '.join(others)} or {last}, and no other kernel lacks its task"
+        raise InputError(cause, file=tasks)
 
 
 def _requiring_kernel(entry: Entry) -> Entry:
@@ -99,8 +132,8 @@ def _read_release(release: Release, subset: Subset, selection: Selection) -> Ite
 
 
 def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -> Iterator[Entry]:
-    format = detect_format(part, selection.remapped, subset.format)
-    named_split = split_of(part.path) or DEFAULT_SPLIT
+    part, format = find_rows(part, selection.remapped, subset.format)
+    named_split = subset.split or split_of(part.name, loosely=selection.is_current) or DEFAULT_SPLIT
     first_fault: tuple[int, MalformedRow] | None = None
     any_usable = False
     for number, row in enumerate(part.rows(), 1):
@@ -116,19 +149,20 @@ def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -
             place = InputError(fault.cause, file=part.name, row=number, field=fault.field)
             entries = [_rejected(Entry(name="malformed row", kind=Kind.KERNEL), "malformed_row", str(place))]
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
-        extra_text = json_text(extra) if extra else None
-        stated = None if isinstance(row, BrokenRow) else _own_revision(row, part.path)
-        revision, license = part.revision or subset.revision or stated, _own_license(extra) or subset.license
-        split = _own_split(extra) or named_split
+        extra_text = json_text(extra, sort_keys=selection.is_current) if extra else None
+        stated = stated_in(extra, selection.remapped)
+        commit = None if isinstance(row, BrokenRow) else own_revision(row, part.path)
         for entry in entries:
             yield changed(
                 entry,
                 subset=subset.name,
-                split=split if entry.split == DEFAULT_SPLIT else entry.split,
+                split=(stated.split or named_split) if entry.split == DEFAULT_SPLIT else entry.split,
                 findings=entry.findings + redactions,
-                license=license_id(entry.license) if entry.license else license,
+                license=license_id(entry.license) if entry.license else stated.license or subset.license,
+                model=entry.model or stated.model,
+                sample=stated.sample if entry.sample is None else entry.sample,
                 source=part.name,
-                source_revision=revision,
+                source_revision=part.revision or subset.revision or commit,
                 source_row=number,
                 extra=extra_text,
             )
@@ -148,35 +182,3 @@ def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> 
 def _rejected(entry: Entry, code: str, message: str, *others: Finding) -> Entry:
     findings = Finding(code, Severity.ERROR, storable(message)), *others
     return changed(entry, split=REJECTED_SPLIT, status=Status.REJECTED, findings=findings)
-
-
-def _own_license(unmapped: Fields) -> str | None:
-    """The licence in a row's unmapped fields. Overlooked, it would pass for the recipe's."""
-    for name in _LICENSE_FIELDS if unmapped else ():
-        if stated := _field(unmapped, name):
-            values = stated if isinstance(stated, list) else [stated]
-            if names := [value for value in values if isinstance(value, str) and value.strip()]:
-                return joint_id(names)
-    return None
-
-
-def _own_split(unmapped: Fields) -> str | None:
-    """The held-out split in a row's unmapped fields. Overlooked, the row would be trained on."""
-    if not unmapped:
-        return None
-    groups = (nested_fields(_field(unmapped, name)) for name in _LABEL_GROUPS)
-    values = (_field(fields, "split") for fields in (unmapped, *groups))
-    names = (value.strip().lower() for value in values if isinstance(value, str))
-    return next((name for name in names if name in HELD_OUT), None)
-
-
-def _own_revision(row: Fields, source: Path) -> str | None:
-    """The commit that a row names, as KernelBook's do and those made from a library's checkout."""
-    commit = row.get("sha") if "repo_name" in row else None
-    if commit is None and "revision" in row and source.is_dir():
-        commit = row["revision"]
-    return commit if isinstance(commit, str) and _COMMIT.fullmatch(commit) else None
-
-
-def _field(fields: Fields, name: str) -> Any:
-    return None if (key := find_key(fields, name)) is None else fields[key]

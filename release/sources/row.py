@@ -150,10 +150,11 @@ def find_key(fields: Fields, name: str) -> str | None:
 
 @functools.lru_cache(maxsize=4096)
 def _loose_key(keys: tuple[str, ...], name: str) -> str | None:
-    return next((key for key in keys if _fold(key) == _fold(name)), None)
+    return next((key for key in keys if folded(key) == folded(name)), None)
 
 
-def _fold(key: str) -> str:
+def folded(key: str) -> str:
+    """Without case, and without the separators between its words."""
     return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", "", key.strip()).lower()
 
 

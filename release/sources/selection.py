@@ -1,6 +1,7 @@
 """A subset's `fields` and `drop`, and the recipe's `redact`, applied to its rows."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from release.model.glossary import note
 from release.model.leaks import REDACTED
 from release.model.recipe import Recipe, Subset
 from release.sources.containers.base import BrokenRow
-from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, nested_fields
+from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, folded, nested_fields
 from release.sources.values import json_text
 from release.validation.contract import digest
 
@@ -20,6 +21,8 @@ from release.validation.contract import digest
 class Selection:
     def __init__(self, subset: Subset, recipe: Recipe | None) -> None:
         self.remapped, self._drop = subset.fields, subset.drop
+        # Format 1 keeps its ids, and so its rows' key order, line ends and splits.
+        self.is_current = not recipe or recipe.format >= 2
         self._redact = recipe.screening.redact if recipe else ()
         self._needs_fields = bool(self._drop or self._redact or (recipe and recipe.withholds_by_field))
         self._never_dropped, self._never_mapped = list(subset.drop), list(subset.fields)
@@ -38,7 +41,7 @@ class Selection:
         for name in self._drop:
             if _edit(row, name, dict.pop) and name in self._never_dropped:
                 self._never_dropped.remove(name)
-        return row
+        return _with_plain_line_ends(row) if self.is_current else row
 
     def redact(self, row: Fields | BrokenRow) -> tuple[Finding, ...]:
         return tuple(field_redacted(name) for name in self._redact if _edit(row, name, _blank))
@@ -63,6 +66,14 @@ def field_redacted(name: str) -> Finding:
     return note("redacted", f"The recipe redacts the source's field {name!r}.")
 
 
+def _with_plain_line_ends(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _with_plain_line_ends(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(_with_plain_line_ends, value))
+    return value.replace("\r\n", "\n") if type(value) is str and "\r" in value else value
+
+
 def _blank(fields: Fields, key: str) -> None:
     """Redacts a text, and nulls any other value, where a word would make the row malformed."""
     fields[key] = REDACTED if fields[key] and isinstance(fields[key], str) else None
@@ -79,11 +90,24 @@ def _edit(value: Any, name: str, change: Callable[[Fields, str], object]) -> boo
         return True
     head, dot, tail = name.partition(".")
     key = find_key(value, head) if dot else None
-    if key is None or not _edit(inner := decoded(value[key]), tail, change):
+    if key is None:
         return False
-    if inner is not value[key]:
+    inner = decoded(value[key])
+    is_edited = _edit(inner, tail, change)
+    if _may_hide(inner, tail):
+        change(value, key)
+        return True
+    if is_edited and inner is not value[key]:
         value[key] = json.dumps(inner, ensure_ascii=False)
-    return True
+    return is_edited
+
+
+def _may_hide(value: Any, name: str) -> bool:
+    """Whether it is text that names the field but cannot be opened, such as a Python dict or cut-off JSON."""
+    if isinstance(value, list):
+        return any(_may_hide(item, name) for item in value)
+    key = r"[\s_-]*".join(map(re.escape, folded(name.rpartition(".")[2])))
+    return isinstance(value, str) and re.search(rf"(?<![^\W_]){key}(?![^\W_])", value, re.I) is not None
 
 
 def _names(fields: Fields, prefix: str = "") -> Iterator[str]:

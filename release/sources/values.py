@@ -8,8 +8,9 @@ from typing import Any
 
 from release.model.entry import RESERVED_SPLITS, SPLIT_NAME
 from release.model.errors import describe
+from release.model.licenses import UNKNOWN, joint_id, license_id
 from release.model.text import storable, unicode_fault
-from release.sources.row import decoded
+from release.sources.row import decoded, find_key
 
 _NO_VALUE = frozenset({"", "none", "null", "nan", "n/a", "na", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)\s*x?", re.ASCII)
@@ -18,6 +19,7 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
 _LEVEL = re.compile(r"(?:l|level)?[ _]?(?:(?<=l)-)?0*(\d{1,3})(?:\.0)?", re.ASCII)
 _WIDE = re.compile(r"[\uff01-\uff5e\xa0\u202f]")
+_LICENSE_KEYS = ("spdx_id", "spdx", "id", "key", "type", "name")
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 
@@ -57,6 +59,22 @@ def labels(value: Any) -> tuple[str, ...]:
     value = decoded(value)
     names = (label(item) for item in (value if isinstance(value, list) else [value]) if item is not None)
     return tuple(dict.fromkeys(name for name in names if name))
+
+
+def license(value: Any) -> str | None:
+    """The id of a licence that is given as a name, as an object like GitHub's, or as a list of either."""
+    value = decoded(value)
+    items = value if isinstance(value, list) else [value]
+    return joint_id(labels([_license_name(item) for item in items])) or None
+
+
+def _license_name(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    names = (value.get(find_key(value, key) or "") for key in _LICENSE_KEYS)
+    ids = (license_id(name) for name in names if isinstance(name, str))
+    # One that cannot be named must not pass for the recipe's.
+    return next((id for id in ids if id != UNKNOWN), UNKNOWN) if any(value.values()) else None
 
 
 def keyword(value: Any) -> str | None:
@@ -131,10 +149,11 @@ def paragraphs(*parts: str | None) -> str | None:
     return "\n\n".join(filter(None, parts)) or None
 
 
-def json_text(value: Any) -> str:
+def json_text(value: Any, *, sort_keys: bool = False) -> str:
     """Strict JSON, in which NaN and the infinities are text."""
     try:
-        encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
+        encoded = json.dumps(value, ensure_ascii=False, allow_nan=False, sort_keys=sort_keys)
     except ValueError:
-        encoded = json.dumps(json.loads(json.dumps(value), parse_constant=str), ensure_ascii=False)
+        plain = json.loads(json.dumps(value, sort_keys=sort_keys), parse_constant=str)
+        encoded = json.dumps(plain, ensure_ascii=False)
     return storable(encoded)

@@ -18,6 +18,8 @@ LATER_COLUMNS = {
     "cluster_id": "NULL::TEXT",
     "withheld": "false",
     "source_revision": "NULL::TEXT",
+    "model": "NULL::TEXT",
+    "sample": "NULL::BIGINT",
 }
 
 # The figures in the card's opening sentences. All its other figures are in tables of the named audits.

@@ -14,6 +14,7 @@ RELEASE_FORMAT = 1
 
 EVIDENCE_FOLDER = "evidence"
 VERDICTS = f"{EVIDENCE_FOLDER}/verdicts.jsonl"
+LICENSE_TEXT = "LICENSE"  # in a version whose recipe has one
 CHARTS_FOLDER = "charts"
 LOCK_FILE = "splits.lock"  # beside a recipe, and in the version that it built
 

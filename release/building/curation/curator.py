@@ -7,6 +7,7 @@ from itertools import chain
 from release.building.curation.contamination import read_benchmarks
 from release.building.curation.duplicates import Duplicate, best_first, find_duplicates, possible_copies
 from release.building.curation.fingerprints import Fingerprints, TaskFingerprint
+from release.building.curation.lineage import Parent
 from release.building.curation.splits import Assignment, SplitLock, assign_splits, shared_kernels
 from release.model.entry import DEFAULT_SPLIT, Entry, Finding, changed
 from release.model.recipe import Recipe
@@ -54,20 +55,23 @@ class Curator:
     def of_tasks(self, subsets: Sequence[Fingerprints]) -> Curation:
         """Decides what does not depend on evidence: contamination and splits."""
         tasks = _tasks(subsets)
+        parents: dict[str, list[Parent]] = {}
+        for task_id, named in chain(*(subset.parents.items() for subset in subsets)):
+            parents.setdefault(task_id, []).extend(named)
         suspects = chain(
             ((task_id, (task,)) for task_id, task in tasks.items()),
             *(subset.with_quoted_tasks.items() for subset in subsets),
         )
-        contaminated = {
-            key: findings
-            for key, prints in suspects
-            if (findings := tuple(filter(None, (each.finding(*prints) for each in self._benchmarks))))
-        }
+        contaminated = {}
+        for key, prints in suspects:
+            found = (each.finding(*prints) or each.descent(parents.get(key, ())) for each in self._benchmarks)
+            if findings := tuple(filter(None, found)):
+                contaminated[key] = findings
         if not (self._recipe and self._lock):
             return Curation(contaminated)
         rows = [row for subset in subsets for row in subset.rows]
         places = assign_splits(
-            rows, tasks, self._recipe.splits, self._lock, self._recipe.duplicates.threshold
+            rows, tasks, self._recipe.splits, self._lock, self._recipe.duplicates.threshold, parents
         )
         placed = {task: place.splits[0] for task, place in places.items() if place.cluster_id}
         lock = SplitLock({**self._lock.splits, **placed})

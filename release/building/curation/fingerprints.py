@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from release.building.curation.lineage import Parent, parents_of
 from release.building.curation.normalise import code_tokens, computation_tokens, prose_tokens
 from release.building.curation.tokens import Sketch, Tokens, sketch_of
 from release.model.entry import Entry, Kind
@@ -45,6 +46,7 @@ class Fingerprints:
     tasks: dict[str, TaskFingerprint] = field(default_factory=dict)
     # By entry id: its own task, then those that it quotes.
     with_quoted_tasks: dict[str, tuple[TaskFingerprint, ...]] = field(default_factory=dict)
+    parents: dict[str, tuple[Parent, ...]] = field(default_factory=dict)  # by task_id
 
 
 def task_fingerprint(entry: Entry) -> TaskFingerprint:
@@ -90,6 +92,9 @@ class Fingerprinter:
             self.fingerprints.tasks[entry.task_id] = task_fingerprint(entry)
         if self._has_benchmarks and (quoted := quoted_fingerprints(entry)):
             self.fingerprints.with_quoted_tasks[entry.id] = (self.fingerprints.tasks[entry.task_id], *quoted)
+        if self._tasks and (parents := parents_of(entry)):
+            earlier = self.fingerprints.parents.get(entry.task_id, ())
+            self.fingerprints.parents[entry.task_id] = tuple(sorted({*earlier, *parents}))
         if entry.status is not Status.REJECTED:
             self.fingerprints.rows.append(self._row_fingerprint(entry, row, copy))
 

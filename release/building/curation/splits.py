@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from release.building.curation.fingerprints import RowFingerprint, TaskFingerprint
+from release.building.curation.lineage import Parent
 from release.building.curation.tokens import SketchIndex
 from release.model.entry import DEFAULT_SPLIT, RESERVED_SPLITS, SPLIT_NAME
 from release.model.errors import InputError
@@ -19,6 +20,8 @@ from release.model.recipe import Recipe
 from release.store.manifest import LOCK_FILE
 from release.store.versions import version_folders, version_order
 from release.validation.contract import replacing
+
+Parents = Mapping[str, Sequence[Parent]]  # by task_id
 
 LOCK_FORMAT = 1
 _TASK_ID = re.compile(r"[0-9a-f]{32}")
@@ -111,16 +114,21 @@ class _Groups:
 
 
 class _Families:
-    """Tasks that compute the same or share a kernel, even renamed, are one family, placed as a whole."""
+    """Tasks that compute the same, or share a parent or a kernel, are one family, placed as a whole."""
 
     def __init__(
-        self, rows: Iterable[RowFingerprint], tasks: Mapping[str, TaskFingerprint], threshold: float
+        self,
+        rows: Iterable[RowFingerprint],
+        tasks: Mapping[str, TaskFingerprint],
+        threshold: float,
+        parents: Parents,
     ) -> None:
         groups, holders = _Groups(), dict[str | bytes, str]()
         present = set()
         for row in rows:
             present.add(row.task_id)
             keys: tuple[str | bytes | None, ...] = tasks[row.task_id].digest, row.kernel_id, row.renamed
+            keys += tuple(f"parent {each.number or each.text}" for each in parents.get(row.task_id, ()))
             for key in filter(None, keys):
                 groups.join(holders.setdefault(key, row.task_id), row.task_id)
         self.members: dict[str, list[str]] = defaultdict(list)
@@ -176,9 +184,10 @@ def assign_splits(
     shares: Mapping[str, float],
     lock: SplitLock,
     threshold: float,
+    parents: Parents,
 ) -> dict[str, Assignment]:
     """Each task's split, by task_id: the lock's, else its source's or a similar task's, else by hash."""
-    families, by_task = _Families(rows, tasks, threshold), _asked_by_sources(rows)
+    families, by_task = _Families(rows, tasks, threshold, parents), _asked_by_sources(rows)
     assigner = _SplitAssigner(families, lock)
     asked = {
         family: min(splits)

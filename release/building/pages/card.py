@@ -11,14 +11,16 @@ from urllib.parse import quote
 import yaml
 
 from release.store.columns import card_features
-from release.store.manifest import CARD, LICENSES, MARK, Manifest, SubsetFiles
+from release.store.manifest import CARD, LICENSE_TEXT, LICENSES, MARK, Manifest, SubsetFiles
 from release.validation.contract import digest
 
 # The Hub refuses a card whose licence it does not know; `other` is always accepted.
 _HUB_LICENSES = re.compile(
-    r"mit|isc|zlib|unlicense|apache-2\.0|bsd(-[23]-clause)?|bsl-1\.0|mpl-2\.0|epl-[12]\.0|agpl-3\.0|gpl-[23]\.0"
-    r"|lgpl-(2\.1|3\.0)|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-sa)?-3\.0|odc-by|odbl|pddl|openrail|unknown"
-    r"|cdla-(sharing-1\.0|permissive-[12]\.0)"
+    r"mit|isc|zlib|unlicense|wtfpl|ncsa|postgresql|ms-pl|unknown|(apache|artistic|ecl|etalab|mpl)-2\.0"
+    r"|(afl|osl|agpl)-3\.0|bsd(-2-clause|-3-clause(-clear)?)?|bsl-1\.0|epl-[12]\.0|(eupl|ofl)-1\.1|lppl-1\.3c"
+    r"|gfdl|gpl(-[23]\.0)?|lgpl(-2\.1|-3\.0|-lr)?|cc|cc0-1\.0|cc-by-2\.5|cc-by(-nc(-sa)?)?-[234]\.0"
+    r"|cc-by-(sa|nc-nd)-[34]\.0|cc-by-nd-4\.0|odc-by|odbl|pddl|c-uda|cdla-(sharing-1\.0|permissive-[12]\.0)"
+    r"|openrail(\+\+)?|(bigscience|creativeml|bigcode)-openrail-m|bigscience-bloom-rail-1\.0|llama2|gemma"
 )
 PREVIEW_SPLIT = "preview"
 
@@ -46,12 +48,16 @@ class PageContext:
         return self.repository and f"https://huggingface.co/datasets/{self.repository}"
 
     @property
-    def license_link(self) -> str:
-        return self.manifest.recipe.get("license_link") or self.link(LICENSES, "blob")
+    def license_link(self) -> str | None:
+        """Where the licence's text is, if the recipe says."""
+        if any(file.path == LICENSE_TEXT for file in self.manifest.files):
+            return self.link(f"{self.manifest.version}/{LICENSE_TEXT}", "blob")
+        return self.manifest.recipe.get("license_link")
 
     def link(self, path: str, view: str) -> str:
         """Links to a file at the version's tag, or relative to the root. `view` is `blob` or `resolve`."""
-        return f"{self.url}/{view}/{self.manifest.version}/{quote(path)}" if self.url else path
+        revision = "main" if self.preview else self.manifest.version  # a preview gets no tag
+        return f"{self.url}/{view}/{revision}/{quote(path)}" if self.url else path
 
 
 def card_header(context: PageContext) -> str:
@@ -112,7 +118,7 @@ def _license(context: PageContext) -> dict[str, str]:
     return {
         "license": "other",
         "license_name": re.sub(r"[^a-z0-9.]+", "-", name).strip("-") or "other",
-        "license_link": context.license_link,
+        "license_link": context.license_link or context.link(LICENSES, "blob"),
     }
 
 

@@ -59,7 +59,7 @@ def croissant(context: PageContext) -> bytes:
         "description": recipe.get("description") or recipe["title"],
         "version": re.sub(r"^[vV](?=[0-9])", "", manifest.version),
         "url": context.url,
-        "license": recipe.get("license_link") or recipe.get("license"),
+        "license": context.license_link or recipe.get("license"),
         "citeAs": recipe.get("citation"),
         **{term: statements.get(key) for key, term in _STATEMENTS.items()},
         "distribution": [_file(context, hashes[shard]) for subset in subsets for shard in subset.shards],

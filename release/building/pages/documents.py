@@ -88,6 +88,9 @@ def _values(context: PageContext, database: Database) -> dict[str, object]:
         "records": records,
         "record": lambda sql: records(sql)[0],
         "summary": records(SUMMARY)[0],
+        "unchecked_kernels": records(
+            "FROM entries SELECT id WHERE kind = 'kernel' AND status = 'unchecked' LIMIT 1"
+        ),
         "spdx": spdx,
         "glossary": glossary,
         "protocol": protocol,

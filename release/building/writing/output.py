@@ -17,11 +17,13 @@ from release.building.writing.subset import write_subset
 from release.model.errors import InputError
 from release.model.progress import Progress
 from release.model.recipe import Recipe
+from release.sources.containers.base import inside
 from release.store.atomic import WORK_FOLDER, staged
 from release.store.database import Database
 from release.store.manifest import (
     CHARTS_FOLDER,
     GENERATOR,
+    LICENSE_TEXT,
     MANIFEST,
     NOTICE,
     RELEASE_FORMAT,
@@ -108,6 +110,8 @@ def _write_version(folder: Path, recipe: Recipe, pipeline: Pipeline) -> Release:
     subsets = tuple(subset for subset, _ in written)
     if lock := pipeline.split_lock:
         lock.write(folder)
+    if recipe.license_link and os.path.isfile(text := recipe.folder / recipe.license_link):  # noqa: PTH113 (an address can be too long for a path)
+        shutil.copyfile(inside(text, recipe.folder), folder / LICENSE_TEXT)
     with Database([folder / shard for subset in subsets for shard in subset.shards]) as database:
         statistics = statistics_of(database, recipe.version)
         write_charts(database, folder / CHARTS_FOLDER)

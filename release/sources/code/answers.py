@@ -7,8 +7,9 @@ import warnings
 from dataclasses import dataclass
 
 from release.model.text import unicode_fault
+from release.sources import values
 from release.sources.code.splicing import kernel_names
-from release.sources.values import paragraphs
+from release.sources.row import Row
 from release.validation.contract import Convention
 
 _FENCED = re.compile(
@@ -23,9 +24,11 @@ _OPENS_AS_CODE = re.compile(
     r"|\s*#\s*(?:include|pragma|define)\b",
     re.M,
 )
+_MARK_UP = re.compile(r"^[ \t]*```|[:>.] ?```|</think>|\A\s*<think>", re.M)
 _KERNEL = re.compile(r"triton\.jit|@jit\b|__global__|load_inline")
 _PREAMBLE = re.compile(r"^(?:import |from \S+ import |#\s*include\b)", re.M)
 _DEFINES = re.compile(r"^(?:def |class |PYBIND11_MODULE)", re.M)
+_DEFINED_NAME = re.compile(r"^(?:def|class) (\w+)", re.M)
 _OTHER_LABELS = frozenset({"bash", "sh", "shell", "console", "text", "txt", "plaintext", "json", "yaml"})
 
 _PYTHON = re.compile(r"^(?:import [\w.]+(?:$|[ ,])|from [\w.]+ import |def \w+\(|class \w+New\()", re.M)
@@ -55,7 +58,24 @@ def parse_answer(text: str) -> Answer:
     thought, body = _from_json(body) or (None, body)
     prose, code = _code_in(body)
     parts = (thinking.replace("<think>", "", 1), thought, prose)
-    return Answer(code and trimmed(code), paragraphs(*(part and part.strip() for part in parts)))
+    return Answer(code and trimmed(code), values.paragraphs(*(part and part.strip() for part in parts)))
+
+
+def take_kernel(row: Row, name: str) -> Answer:
+    """Takes a field that should hold code. Where it holds a model's whole answer, that stays in `extra`."""
+    text = row.take(name, values.code, keep=True)
+    if text and is_marked_up(text):
+        return parse_answer(text)
+    return Answer(row.take(name, values.code), is_bare=True)
+
+
+def is_marked_up(text: str) -> bool:
+    """Whether it is an answer around some code. Fences in a docstring or a comment do not make it one."""
+    if "```" not in text and "think>" not in text:
+        return False
+    if _OPENS_AS_CODE.match(text) and "</think>" not in text and text.count("```") % 2 == 0:
+        return False
+    return bool(_MARK_UP.search(text)) and not parses(text)
 
 
 def _is_bare_code(text: str) -> bool:
@@ -112,13 +132,23 @@ def _code_in(body: str) -> tuple[str | None, str | None]:
         return body, None
     kernels = [index for index, (_, code) in enumerate(blocks) if _KERNEL.search(code)]
     full = [index for index in kernels if _PREAMBLE.search(blocks[index][1])]
-    first = (full or kernels or [len(blocks) - 1])[-1]
+    models = [index for index, (_, code) in enumerate(blocks) if _CANDIDATE_CLASS.search(code)]
+    first = (full or kernels or models or [len(blocks) - 1])[-1]
     start, code = blocks[first]
     defined = set(re.findall(r"^(?:def|class) \w+", code, re.M))
     for _, more in blocks[first + 1 :]:
-        if _DEFINES.search(more) and defined.isdisjoint(re.findall(r"^(?:def|class) \w+", more, re.M)):
+        is_new = _DEFINES.search(more) and defined.isdisjoint(re.findall(r"^(?:def|class) \w+", more, re.M))
+        if is_new and not _shows_usage(more, code):
             code += f"\n\n{more}"
     return body[:start], code
+
+
+def _shows_usage(block: str, code: str) -> bool:
+    """Whether a later block only tries out a kernel that is whole without it."""
+    if has_entry_point(code, Convention.EXTENSION) and detect_convention(code) is Convention.EXTENSION:
+        return bool(_PYTHON.search(block))
+    is_needed = not set(_DEFINED_NAME.findall(block)).isdisjoint(re.findall(r"(?<![\w.])\w+", code))
+    return has_entry_point(code, Convention.MODEL) and bool(re.search(r"\wNew\b", block)) and not is_needed
 
 
 def _block(match: re.Match[str]) -> str | None:
@@ -129,6 +159,12 @@ def _block(match: re.Match[str]) -> str | None:
 
 def detect_convention(code: str) -> Convention:
     return Convention.MODEL if "import " in code and _PYTHON.search(code) else Convention.EXTENSION
+
+
+def holds_kernel(code: str) -> bool:
+    """Whether it is someone's solution, and so no task. A comment that speaks of kernels does not count."""
+    code = re.sub(r"#[^\n]*", "", code)
+    return bool(_KERNEL.search(code) or _CANDIDATE_CLASS.search(code)) or "PYBIND11_MODULE" in code
 
 
 def has_entry_point(code: str, convention: Convention) -> bool:

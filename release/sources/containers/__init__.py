@@ -30,6 +30,8 @@ def _container(path: Path) -> Container:
             return container
     if head.startswith("version https://git-lfs"):
         raise InputError("is a Git LFS pointer, not the data; run `git lfs pull`", file=path)
+    if path.suffix in (".cu", ".hip"):
+        raise InputError("is a kernel; give its folder as the source, and its tasks as --tasks", file=path)
     expected = "; ".join(container.name for container in CONTAINERS)
     raise InputError(
         f"starts with {describe(head[:40].splitlines()[0])}, but is none of: {expected}", file=path

@@ -32,6 +32,8 @@ _TABLE: tuple[Format, ...] = members(  # the first whose required fields a row h
     "chat.CHAT",
     "chat.ALPACA",
     "generic.GENERIC",
+    "kernelbench.RESPONSES",
+    "kernelbench.SOLUTIONS",
 )
 FORMATS = {format.name: format for format in _TABLE}
 TREES = sorted((format.tree for format in _TABLE if format.tree), key=lambda tree: tree.rank)
@@ -40,6 +42,16 @@ PAIRINGS = [format.pairing for format in _TABLE if format.pairing]
 
 class UnknownLayout(InputError):
     """The rows can be read, but none has the fields of a format."""
+
+
+def find_rows(part: Part, remapped: Mapping[str, str], name: str | None = None) -> tuple[Part, Format]:
+    """The part with its format. Only an object that is no row itself is searched for nested ones."""
+    try:
+        return part, detect_format(part, remapped, name)
+    except UnknownLayout:
+        if not (nested := part.unnested()).is_nested:
+            raise
+    return nested, detect_format(nested, remapped, name)
 
 
 def detect_format(part: Part, remapped: Mapping[str, str], name: str | None = None) -> Format:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from release.model.entry import Entry, Kind
 from release.sources import values
+from release.sources.code.answers import take_kernel
 from release.sources.datasets.base import Format
 from release.sources.row import Row
 from release.validation.contract import Convention, digest
@@ -12,7 +13,7 @@ from release.validation.languages import detect_language
 
 def _build(row: Row) -> Iterator[Entry]:
     reference = row.require("PyTorch_Code_Module", values.code)
-    kernel = row.take("CUDA_Code", values.code)
+    kernel = (answer := take_kernel(row, "CUDA_Code")).code
     level = row.take("Level_ID", values.level)
     own_id = row.take("id", values.label)
     number = row.take("Task_ID", values.task_number, keep=bool(own_id))
@@ -25,6 +26,7 @@ def _build(row: Row) -> Iterator[Entry]:
         reference_code=reference,
         functional_code=row.take("PyTorch_Code_Functional", values.code),
         kernel_code=kernel,
+        reasoning=answer.reasoning,
         claimed_speedup=row.take("CUDA_Speedup_Native", values.speedup),
         claimed_correct=row.take("Correct", values.flag),
         source_id=own_id or (number and "_".join(filter(None, (level, number)))),

@@ -19,6 +19,7 @@ Stream = tuple[Part, Iterator[Entry]]
 
 _FOLDERS_ABOVE = 3  # as far as LLM_generated/<group>/<file> lies below its repository
 _SAMPLE_ENTRIES = 50
+_OF_ANY_FORMAT = ("model", "sample")
 
 
 class GivenSource(NamedTuple):
@@ -112,7 +113,11 @@ class Format:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return (*(name for names in self.required for name in names.split("|")), *self.optional)
+        return (
+            *(name for names in self.required for name in names.split("|")),
+            *self.optional,
+            *_OF_ANY_FORMAT,
+        )
 
     def missing(self, row: Row) -> list[str]:
         choices = (names.split("|") for names in self.required)

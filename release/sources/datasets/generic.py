@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 
 from release.model.entry import Entry, Grounding, Kind
 from release.model.errors import choose_from, describe
-from release.model.licenses import joint_id
 from release.sources import values
-from release.sources.code.answers import detect_convention
+from release.sources.code.answers import detect_convention, take_kernel
 from release.sources.datasets.base import Format
 from release.sources.row import Row
 from release.validation.contract import Convention, Language, digest
@@ -32,7 +31,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "level": values.level,
     "operators": values.labels,
     "split": values.split,
-    "license": lambda value: joint_id(values.labels(value)) or None,
+    "license": values.license,
     "claimed_speedup": values.speedup,
     "claimed_correct": values.flag,
     "qa_kind": values.keyword,
@@ -42,7 +41,10 @@ _REQUIRED = ("reference_code", "kernel_code", "question")
 
 
 def _build(row: Row) -> Iterator[Entry]:
-    found = {name: value for name, parse in PARSERS.items() if (value := row.take(name, parse)) is not None}
+    answer = take_kernel(row, "kernel_code")
+    taken = {name: row.take(name, parse) for name, parse in PARSERS.items() if name != "kernel_code"}
+    taken |= {"kernel_code": answer.code, "reasoning": taken["reasoning"] or answer.reasoning}
+    found = {name: value for name, value in taken.items() if value is not None}
     if not found.keys() & _REQUIRED:
         raise row.fault(next(filter(row.has, _REQUIRED), _REQUIRED[0]), "is missing or empty")
     if "name" not in found:

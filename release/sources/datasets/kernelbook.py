@@ -36,7 +36,7 @@ def _license(value: Any) -> str | None:
     """Joins a repository's licences, each of which may apply to the file."""
     if isinstance(value, str) and value.startswith("["):
         value = json.loads(value.replace("'", '"'))
-    return " and ".join(sorted({name.lower() for name in values.labels(value)})) or None
+    return values.license(value)
 
 
 KERNELBOOK = Format(

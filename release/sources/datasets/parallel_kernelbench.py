@@ -12,6 +12,7 @@ from typing import Any, Self
 from release.model.entry import Entry, Kind
 from release.model.errors import describe
 from release.sources import values
+from release.sources.code.answers import take_kernel
 from release.sources.containers import read_rows
 from release.sources.containers.base import (
     Rows,
@@ -36,7 +37,7 @@ _COLUMNS = {"world_size": "world_size", "m": "default_m", "n": "default_n", "tri
 def _build(row: Row) -> Iterator[Entry]:
     stem = row.require("stem", _stem)
     if row.has("solution"):
-        kernel = row.take("solution", values.code)
+        kernel = (answer := take_kernel(row, "solution")).code
         yield Entry(
             name="/".join(filter(None, (stem, row.take("run_id", values.label)))),
             kind=Kind.KERNEL,
@@ -44,6 +45,7 @@ def _build(row: Row) -> Iterator[Entry]:
             language=detect_language(kernel, Convention.MODEL) if kernel else None,
             convention=Convention.RANKS,
             kernel_code=kernel,
+            reasoning=answer.reasoning,
             source_id=stem,
         )
         return

@@ -9,6 +9,7 @@ from typing import Any, Self
 from release.model.entry import Entry, Kind
 from release.model.errors import InputError
 from release.sources import values
+from release.sources.code.answers import take_kernel
 from release.sources.containers.base import (
     LEVEL_FOLDER,
     Rows,
@@ -37,7 +38,8 @@ def _build(row: Row) -> Iterator[Entry]:
     task = row.require("task_name", values.label)
     direction = "forward" if row.require("forward", values.flag) else "backward"
     convention = _DIRECTIONS[direction]
-    kernel, reference = row.take("Code", values.code), row.take("task_code", values.code)
+    answer = take_kernel(row, "Code")
+    kernel, reference = answer.code, row.take("task_code", values.code)
     config = row.take("config", values.text)
     parts = (task, direction, row.take("Kernel Name", values.label))
     yield Entry(
@@ -50,7 +52,7 @@ def _build(row: Row) -> Iterator[Entry]:
         reference_code=reference,
         task_files=(SourceFile(f"config_{direction}.json", config),) if config else (),
         kernel_code=kernel,
-        reasoning=row.take("Thought", values.text),
+        reasoning=row.take("Thought", values.text) or answer.reasoning,
         claimed_speedup=row.take("Speedup", values.speedup),
         claimed_correct=row.take("Correct", values.flag),
         source_id=f"{task}/func_{direction}",

@@ -6,11 +6,12 @@ from itertools import chain, permutations
 from pathlib import PurePosixPath
 from typing import Any
 
-from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, SPLIT_NAME
+from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, RESERVED_SPLITS, SPLIT_NAME
 from release.model.errors import InputError, choose_from
 from release.model.glossary import ALL_RULES
 from release.model.leaks import scan
 from release.model.recipe import ExpectedCounts, Recipe, Subset
+from release.sources.code_files import path_pattern
 from release.sources.datasets import FORMATS
 from release.store.manifest import EVIDENCE_FOLDER, LOCK_FILE, MANIFEST
 
@@ -72,6 +73,14 @@ def _source_faults(recipe: Recipe) -> Iterator[Fault]:
         known = [name for format in formats for name in format.fields]
         for name in subset.fields:
             yield from _unknown(f"{field}.fields.{name}", "field of the format", name, known)
+        if subset.split in RESERVED_SPLITS:
+            yield f"{field}.split", f"the name {subset.split!r} is reserved"
+        if subset.pattern and not subset.tasks:
+            yield f"{field}.pattern", "finds tasks by their paths, and needs `tasks`"
+        try:
+            path_pattern(subset.pattern or "")
+        except ValueError as error:
+            yield f"{field}.pattern", str(error)
         if (bounds := subset.task_filter) and bounds.max_ms and (bounds.min_ms or 0) > bounds.max_ms:
             yield f"{field}.task_filter.min_ms", "is above max_ms, so no task could pass"
         for index, source in enumerate(subset.sources):

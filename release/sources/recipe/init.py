@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import textwrap
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ from release.sources.datasets.base import GivenSource
 from release.sources.datasets.generic import GENERIC
 from release.sources.folders import Part
 from release.sources.own_release import copy_evidence
-from release.sources.parts import parts_of
-from release.sources.reader import read_source
+from release.sources.parts import parts_of, source_fault
+from release.sources.reader import CountsFromZero, layout_beside, read_source
 from release.sources.recipe.loading import check_shape, parse_recipe
 from release.sources.recipe.origins import checkout_keys, subset_names, unused
 from release.sources.recipe.survey import Survey, is_document, survey
@@ -33,20 +34,37 @@ _SUBSET = """
 """
 
 _TASK_FILTER = "# task_filter = { compiles = true, min_ms = 1, max_ms = 100 }  # runs tasks, as Ops-6K did\n"
-_SOURCE_KEYS = ("name", "sources", "from_subset", "format", "fields", "drop", "tasks")
+_FROM_ZERO = "A row names task 0 and there is none, so 1 is added to every number. Check this."
+_PATTERN = '# pattern = "{model}/level{level}/{number}_*.py"  # if the paths are not understood\n'
+_SOURCE_KEYS = (
+    "name",
+    "sources",
+    "from_subset",
+    "format",
+    "fields",
+    "drop",
+    "split",
+    "tasks",
+    "pattern",
+    "count_from",
+)
 _MOST_COLUMNS = 100
 
 _log = logging.getLogger(__name__)
 
 
-def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> Path:
+def write_recipe(
+    folder: Path, sources: Sequence[Path], license: str | None, tasks: Path | None = None
+) -> Path:
     file = folder / RECIPE_FILE
     if os.path.lexists(file):
         raise InputError("already exists; edit it, or remove it to start again", file=file)
     documents = [source for source in sources if is_document(source)]
     sources = [source for source in sources if source not in documents] or sources
-    sources = [Path(str(pinned(address))) if (address := hub_address(each)) else each for each in sources]
-    parts = {source: parts_of(source, source.name) for source in sources}
+    sources, tasks = list(map(_pinned, sources)), tasks and _pinned(tasks)
+    if tasks and (cause := source_fault(tasks, Path())):
+        raise InputError(f"--tasks: {cause}")
+    parts = {source: parts_of(source, source.name, layout=layout_beside(tasks)) for source in sources}
     releases = {source: release for source in parts if (release := _release(parts[source]))}
     surveys = {source: survey(parts[source]) for source in parts if source not in releases}
     recipes: list[Mapping[str, Any]] = [release.manifest.recipe for release in reversed(releases.values())]
@@ -58,7 +76,7 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     known = {
         source: GivenSource(source, parts[source], functools.partial(read_source, source))
         for source, found in surveys.items()
-        if found.format is not GENERIC
+        if found.format is not GENERIC and not tasks
     }
     groups = {source: [source] for source in surveys}
     for source in known:
@@ -72,14 +90,31 @@ def write_recipe(folder: Path, sources: Sequence[Path], license: str | None) -> 
     for (source, group), name in zip(groups.items(), subset_names(list(groups), names), strict=True):
         found = surveys[source]
         text += _subset(name, [_written(folder, each) for each in group], found, _provenance(group, folder))
-        if source in known and (tasks := _task_holder(known[source], known.values(), "tasks")):
-            text += f"tasks = {toml_value(_written(folder, tasks))}  # holds the rows' tasks\n"
+        if holder := _task_holder(known[source], known.values(), "tasks") if source in known else tasks:
+            text += f"tasks = {toml_value(_written(folder, holder))}  # holds the rows' tasks\n"
+        if tasks and _counts_from_zero(source, tasks):
+            text += f"count_from = 0  # {_FROM_ZERO}\n"
+            remarks.append(f"{name}: {_FROM_ZERO}")
+        if tasks and parts[source][0].tree:
+            text += _PATTERN
         remarks += [f"{name}: {remark}" for remark in _remarks(found)]
     parse_recipe(text, folder)  # what cannot be loaded is not written
     _write(file, text, list(releases.values()))
     for remark in remarks:
         _log.warning("%s", printable(remark))
     return file
+
+
+def _counts_from_zero(source: Path, tasks: Path) -> bool:
+    try:
+        deque(read_source(source, tasks=tasks), maxlen=0)
+    except InputError as error:  # any other is for the build to report, once the recipe has been edited
+        return isinstance(error, CountsFromZero)
+    return False
+
+
+def _pinned(source: Path) -> Path:
+    return Path(str(pinned(address))) if (address := hub_address(source)) else source
 
 
 def _task_holder(source: GivenSource, others: Iterable[GivenSource], recipe_key: str) -> Path | None:

@@ -69,6 +69,7 @@ def _recipe(table: dict[str, Any], folder: Path) -> Recipe:
     defaults = {"license": table.get("license"), **validation}
     return Recipe(
         folder=folder,
+        format=table["format"],
         version=table["version"],
         title=table.get("title") or f"GPU kernels {table['version']}",
         license=_license(table),
@@ -92,7 +93,10 @@ def _subset(table: dict[str, Any]) -> Subset:
         path=table.get("path", table["name"]),
         license=_license(table),
         sources=tuple(Path(source) for source in table["sources"]),
-        **_stated(table, "description", "origin", "revision", "from_subset", "format", "fields"),
+        **_stated(
+            table, "description", "origin", "revision", "from_subset", "format", "fields", "split", "pattern"
+        ),
+        count_from=table.get("count_from"),
         drop=tuple(table.get("drop", ())),
         baseline=Baseline(table.get("baseline", Baseline.EAGER)),
         tolerance=from_json(Tolerance, table["tolerance"]) if "tolerance" in table else None,

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from release.model.errors import InputError
-from release.sources.datasets import UnknownLayout, detect_format
+from release.sources.code.answers import code_blocks, is_marked_up, parse_answer
+from release.sources.datasets import UnknownLayout, detect_format, find_rows
 from release.sources.datasets.base import Format
 from release.sources.datasets.generic import GENERIC, PARSERS
+from release.sources.datasets.kernelbench import SOLUTIONS
 from release.sources.folders import Part, is_companion
 from release.sources.row import Fields, MalformedRow, Row, nested_fields
 
 _SAMPLE_ROWS, _SAMPLE_ITEMS, _SAMPLE_DEPTH = 200, 4, 6
 _KERNEL = re.compile(r"triton\.jit|__global__|PYBIND11_MODULE|load_inline|^class \w+New\b", re.M)
 _REFERENCE = re.compile(r"^class \w+\((?:torch\.)?(?:nn\.)?Module\)|^def get_inputs\(", re.M)
-_NOT_BARE = re.compile(r"^```|^<think>", re.M)
 _NAMES = {  # of a column's last part, in lower case and with `_` between its words
     "reference_code": r"ref(erence)?(_code|_src)?|(py)?torch(_code)?|module",
     "functional_code": r".*functional.*",
@@ -49,7 +50,8 @@ class Survey:
 
 
 def survey(parts: list[Part]) -> Survey:
-    formats = [_format(part) for part in parts]
+    found = [_with_format(part) for part in parts]
+    parts, formats = [part for part, _ in found], [format for _, format in found]
     unknown = [part for part, format in zip(parts, formats, strict=True) if format is GENERIC]
     guesses = _guesses(_sample(unknown[0])) if len(unknown) == len(parts) else {}
     unplaced: dict[str, None] = {}
@@ -73,10 +75,15 @@ def is_document(source: Path) -> bool:
     return True
 
 
-def _format(part: Part) -> Format:
-    with part.naming_errors(), suppress(UnknownLayout):
-        return detect_format(part, {})
-    return GENERIC
+def _with_format(part: Part) -> tuple[Part, Format]:
+    with part.naming_errors():
+        with suppress(UnknownLayout):
+            part, format = find_rows(part, {})
+            # Rows that name their task may hold it too, under a name of their own.
+            return part, GENERIC if format is SOLUTIONS and "reference_code" in _guesses(
+                _sample(part)
+            ) else format
+        return part.unnested(), GENERIC
 
 
 def _sample(part: Part) -> list[Fields]:
@@ -131,6 +138,11 @@ def _guesses(rows: list[Fields]) -> dict[str, str]:
         take(field, [name for name in columns if re.fullmatch(pattern, _last_part(name))])
     for field in ("kernel_code", "reference_code"):
         take(field, list(columns))
+    if "answer" in guesses and "question" not in guesses and "kernel_code" not in guesses:
+        answer = guesses.pop("answer")  # it may hold the kernels
+        take("kernel_code", [answer])
+        if "kernel_code" not in guesses:
+            guesses["answer"] = answer
     if guesses.keys() >= {"instruction", "answer"} and guesses.keys().isdisjoint({"question", "kernel_code"}):
         guesses["question"] = guesses.pop("instruction")
     return {field: name for field, name in guesses.items() if name != field}
@@ -152,8 +164,13 @@ def _could_be(field: str, value: Any) -> bool:
         return False
     if parsed is None or not field.endswith("_code"):
         return parsed is not None
-    if _NOT_BARE.search(parsed):
-        return False
+    if is_marked_up(parsed):
+        # A prompt can quote a kernel too, but it goes on to the task.
+        last = next(reversed(code_blocks(parsed)), "")
+        is_prompt = _REFERENCE.search(last) and not _KERNEL.search(last) and "Model(" in last
+        return (
+            field == "kernel_code" and not is_prompt and bool(_KERNEL.search(parse_answer(parsed).code or ""))
+        )
     is_task = field in ("reference_code", "functional_code")
     return bool(
         _REFERENCE.search(parsed) and not _KERNEL.search(parsed) if is_task else _KERNEL.search(parsed)

@@ -72,7 +72,7 @@ BAD_PATHS = ["../x", "/x", "x/../..", "x//y", "x\\y", ".", "x/", "x[1]"]
     [
         ("version = ", None, "not valid TOML"),
         ("", "format", "missing"),
-        ("format = 2\nnew_key = 1", "format", "format 2.*upgrade"),
+        ("format = 3\nnew_key = 1", "format", "format 3.*upgrade"),
         (HEAD, "subsets", "missing"),
         (HEAD + "[[subset]]", "subset", "did you mean 'subsets'"),
         (HEAD + "[subsets]", "subsets", r"expected a list.*\[\[subsets\]\]"),

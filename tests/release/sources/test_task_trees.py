@@ -74,10 +74,10 @@ def test_robust_kbench_with_its_grids(tmp_path):
     assert {entry.task_id for entry in regridded}.isdisjoint({task.task_id, solved.task_id})
 
 
-def test_tasks_must_name_a_tree(tmp_path):
+def test_tasks_must_exist(tmp_path):
     recipe = release.init(tmp_path / "v1", [robust_tree(tmp_path / "tree")])
     recipe.write_text(recipe.read_text() + 'tasks = "nowhere"\n')
-    with pytest.raises(InputError, match=r"subsets\[1\].tasks.*is not a tree"):
+    with pytest.raises(InputError, match=r"subsets\[1\].tasks.*does not exist"):
         release.build(tmp_path / "v1", tmp_path / "out", settings=Settings(device=Device.NONE))
 
 

@@ -45,3 +45,13 @@ def test_the_record_of_its_publication_still_guards_it(stored):
     recipe.write_text(recipe.read_text().replace('"Stored"', '"Edited"'))
     with pytest.raises(release.CheckFailed, match="was published to lab/stored"):
         release.build(stored / "v1", stored / "out", settings=NO_DEVICE)
+
+
+def test_a_recipe_of_format_2_and_its_release(tmp_path):
+    """It has a joined folder, a licence file, and a row with CRLF and unsorted keys."""
+    with tarfile.open(Path(__file__).with_name("stored_recipe_2.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert release.verify(tmp_path / "out") == []
+    rebuilt = build(tmp_path / "v1", tmp_path / "again")
+    for query in (KEPT, "SELECT model, sample, extra FROM entries ORDER BY id"):
+        assert list(release.query(rebuilt, query)) == list(release.query(tmp_path / "out", query))
