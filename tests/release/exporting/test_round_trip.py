@@ -1,5 +1,7 @@
 import json
+import re
 
+import pyarrow.parquet as pq
 import pytest
 
 import release
@@ -95,6 +97,23 @@ def test_verl_and_chat(built, request, tmp_path, format, name):
     assert_same(pairs, (*IDENTITY, *CODE, *REST))
 
 
+def test_verl_gives_amds_reward_its_own_data_sources_and_only_right_kernels_to_compare_with(
+    starter, tmp_path
+):
+    export(starter, "verl", tmp_path / "a.parquet", splits="train,rejected")
+    entries, sources = {entry.id: entry for entry in entries_of(starter)}, set()
+    for row in pq.read_table(tmp_path / "a.parquet").to_pylist():
+        entry, truth = entries[row["extra_info"]["id"]], row["reward_model"]["ground_truth"]
+        assert truth["pytorch_module_code"] == entry.reference_code
+        assert truth["hip_code"] == (entry.baseline_code or entry.kernel_code)
+        if entry.language == "hip" and entry.status == "verified":
+            sources.add((row["data_source"], bool(entry.baseline_code)))
+            assert re.search(rf"__global__[^;{{]* {truth['kernel_name']}\(", truth["hip_code"])
+        else:
+            assert row["data_source"] == entry.subset
+    assert sources == {("torch2hip-train", False), ("hip2hip-train", True)}
+
+
 def test_chat_brings_reasoning_back(starter, tmp_path):
     pairs = round_trip(starter, "chat", tmp_path / "a.jsonl", reasoning=True)
     assert_same(pairs, ("reasoning", "split"))
@@ -145,9 +164,7 @@ def test_datasets_loads_it(starter, tmp_path, format, name, column):
     assert all(row[column][0]["role"] == "user" and "class Model" in str(row[column]) for row in rows.take(5))
     if format == "verl":
         code = {row["id"]: row["kernel_code"] for row in release.query(starter, "FROM entries")}
-        assert all(
-            row["reward_model"]["ground_truth"]["hip_code"] == code[row["extra_info"]["id"]] for row in rows
-        )
+        assert all(row["extra_info"]["kernel_code"] == code[row["extra_info"]["id"]] for row in rows)
 
 
 def test_datasets_loads_lines_of_which_only_the_last_was_timed(tmp_path):
