@@ -10,6 +10,7 @@ from release.building.corpus import Corpus
 from release.building.curation.splits import unmerged_lock
 from release.building.filters import Filter
 from release.building.pipeline import Pipeline
+from release.building.submission import CODE_SUFFIXES, OneKernel
 from release.building.summary import Summary
 from release.model.entry import Entry
 from release.model.errors import InputError, Location, file_errors
@@ -107,13 +108,24 @@ def check(
     source: Location,
     *,
     tasks: Location | None = None,
+    reference: Location | None = None,
+    functional: Location | None = None,
     settings: Settings = _DEFAULTS,
     only: Filters = (),
     rerun: Filters = (),
     strict: bool = False,
     progress: Progress = _SILENT,
 ) -> Iterator[Entry]:
-    """Judges one source now, with evidence kept in the cache folder. The result streams its entries."""
+    """Judges one source now, with evidence kept in the cache folder. The result streams its entries.
+
+    With `reference`, the file of a task, the source is the file of one kernel.
+    """
+    if reference and tasks:
+        raise InputError("give either --reference, for one kernel, or --tasks, for many")
+    if functional and not reference:
+        raise InputError("--functional goes with --reference")
+    if not (reference or tasks) and Path(source).suffix.lower() in CODE_SUFFIXES and Path(source).is_file():
+        raise InputError("is one file of code; name its task with --reference TASK_FILE", file=source)
     if Path(source, RECIPE_FILE).is_file():
         raise InputError(
             "holds a recipe; `release validate` judges that, and `check` one source", file=source
@@ -121,7 +133,12 @@ def check(
     with file_errors(), EvidenceStore(cache_folder() / EVIDENCE_FOLDER) as store:
         if len(store.files()) > _MOST_CACHE_FILES:
             store.compact()
-        pipeline = Pipeline(Corpus(Path(source), strict, Path(tasks) if tasks else None), store, progress)
+        corpus = (
+            OneKernel(Path(source), Path(reference), Path(functional) if functional else None)
+            if reference
+            else Corpus(Path(source), strict, Path(tasks) if tasks else None)
+        )
+        pipeline = Pipeline(corpus, store, progress)
         pipeline.restrict(Filter.parse(only))
         pipeline.gather(settings, Filter.parse(rerun))
     return pipeline.entries()

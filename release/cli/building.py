@@ -1,6 +1,7 @@
 """The commands that make a release or judge kernels: init, build, validate, check and doctor."""
 
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from release.cli.options import CHECK_FAILED, Json, exit_codes, with_settings
 from release.cli.terminal import one_line, print_json, say
 from release.model.errors import InputError
 from release.model.text import printable
-from release.validation.contract import Settings
+from release.validation.contract import Settings, Status
 
 _INTERRUPTED = "Interrupted. The verdicts reached so far are kept."
 _TERMS = "all, a name or id pattern, or terms such as status=rejected,subset=hip*,finding=timeout"
@@ -127,32 +128,44 @@ def validate(
 @exit_codes(_INTERRUPTED)
 @with_settings
 def check(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder of kernels.")],
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder of kernels, or one kernel.")],
     settings: Settings,
+    reference: Annotated[
+        Path | None, Option(metavar="TASK_FILE", help="The task of one kernel in a .py, .hip or .cu file.")
+    ] = None,
+    functional: Annotated[
+        Path | None, Option(metavar="FILE", help="That task's functional form, which calls a C++ kernel.")
+    ] = None,
     tasks: Tasks = None,
     rerun: Rerun = None,
     only: Only = None,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
-    """Judge one source, with no recipe.
+    """Judge one source or one kernel, with no recipe.
 
     Exits with 1 if an entry is rejected. Columns with names of your own need a recipe: see `release init`.
     """
-    from release.cli.printing import print_checked
-    from release.cli.progress import shown_progress
+    from release.cli.printing import print_checked, print_kernel
+    from release.cli.progress import Notes, shown_progress
 
-    with shown_progress() as progress:
+    with nullcontext(Notes()) if reference else shown_progress() as progress:
         entries = release.check(
             source,
             tasks=tasks,
+            reference=reference,
+            functional=functional,
             settings=settings,
             only=only or (),
             rerun=rerun or (),
             strict=strict,
             progress=progress,
         )
-    if print_checked(entries, as_json).statuses["rejected"]:
+    if reference:
+        statuses = [print_kernel(entry, as_json) for entry in entries]
+    else:
+        statuses = [status for status, count in print_checked(entries, as_json).statuses.items() if count]
+    if Status.REJECTED in statuses:
         raise Exit(CHECK_FAILED)
 
 

@@ -4,14 +4,17 @@ import itertools
 import shlex
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from release.building.submission import explained
 from release.building.summary import Counts, Summary, Tally, counts_of
 from release.cli.terminal import STYLES, one_line, print_json, print_table, say
 from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding
+from release.model.glossary import STATUSES
 from release.model.text import cell, counted
 from release.store.database import Audit
-from release.validation.contract import Verdict, to_json
+from release.validation.contract import Status, Verdict, to_json
 
 _CHECK_COLUMNS = (
     *("name", "status", "findings", "id", "task_id", "kernel_id", "language", "device", "ported", "baseline"),
@@ -72,14 +75,45 @@ def print_checked(entries: Iterable[Entry], as_json: bool) -> Counts:
     for entry in entries:
         tally.add(entry)
         if as_json:
-            row = to_json(entry)
-            print_json({column: row[column] for column in _CHECK_COLUMNS})
+            _print_check_columns(entry)
         else:
             say((f"{entry.status:<10}", STYLES[entry.status]), one_line(entry.name), _figures(entry))
             _print_findings(entry.findings, indent=10)
     counts = counts_of(tally)
     say(_in_words(counts), stderr=as_json)
     return counts
+
+
+def print_kernel(entry: Entry, as_json: bool) -> Status:
+    """What is wrong with one kernel and where, or else how fast it is."""
+    if as_json:
+        _print_check_columns(entry)
+        return entry.status
+    place = f" on {one_line(entry.device)}" if entry.device else ""
+    say((one_line(entry.name), "bold"), ": ", (entry.status, STYLES[entry.status]), place)
+    if entry.speedup:
+        interval = f"95% interval {entry.speedup_low:.3g} to {entry.speedup_high:.3g}"
+        say(f"  {entry.speedup:.3g}x against {entry.baseline} ({interval})")
+        say(f"  {entry.kernel_ms:.3g} ms against {entry.baseline_ms:.3g} ms")
+    elif entry.status is not Status.REJECTED:
+        say(f"  {STATUSES[entry.status]}")
+    if entry.launch_bound:
+        say("  Launch overhead, not the kernel, bounds the time.")
+    if entry.ported:
+        say("  This is HIP, built for NVIDIA through compatibility headers.")
+    # With --target, a verdict that does not set the status can still have something to say.
+    findings = dict.fromkeys(
+        [*entry.findings, *(found for each in entry.verdicts for found in each.findings)]
+    )
+    _print_findings((replace(each, message=explained(each, entry)) for each in findings), indent=2)
+    if entry.status is Status.UNCHECKED and any(each.code == "needs_gpu" for each in findings):
+        say("  Without a GPU, --target gfx942 or --target sm_90 still compiles it.")
+    return entry.status
+
+
+def _print_check_columns(entry: Entry) -> None:
+    row = to_json(entry)
+    print_json({column: row[column] for column in _CHECK_COLUMNS})
 
 
 def _print_findings(findings: Iterable[Finding], indent: int) -> None:
