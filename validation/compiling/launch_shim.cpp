@@ -4,7 +4,7 @@
 using Size = decltype(sizeof 0);
 struct Dim3 { unsigned x, y, z; };
 
-// Mirrored by LaunchState in loading.py.
+// Mirrored by LaunchState in worker/candidate/extensions.py.
 struct LaunchState { long long launches, failed_launches, last_error, suppress; };
 
 extern "C" {
@@ -52,6 +52,20 @@ int launch(Real* real, Arguments... arguments) {
                 unsigned shared, void* stream, void** args, void** extra),                              \
          f, gx, gy, gz, bx, by, bz, shared, stream, args, extra)
 
+#define WRAP_DRIVER_COOPERATIVE(name)                                                                   \
+  DEFINE(name, (void* f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,  \
+                unsigned shared, void* stream, void** args),                                            \
+         f, gx, gy, gz, bx, by, bz, shared, stream, args)
+
+#define WRAP_DRIVER_CONFIGURED(name) \
+  DEFINE(name, (void* config, void* f, void** args, void** extra), config, f, args, extra)
+
+#define WRAP_DRIVER_TIMED(name)                                                                         \
+  DEFINE(name, (void* f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,  \
+                Size shared, void* stream, void** args, void** extra, void* start, void* stop,          \
+                unsigned flags),                                                                        \
+         f, gx, gy, gz, bx, by, bz, shared, stream, args, extra, start, stop, flags)
+
 WRAP_PLAIN(cudaLaunchKernel)
 WRAP_PLAIN(cudaLaunchKernel_ptsz)
 WRAP_PLAIN(__cudaLaunchKernel)
@@ -62,6 +76,10 @@ WRAP_CONFIGURED(cudaLaunchKernelExC)
 WRAP_CONFIGURED(cudaLaunchKernelExC_ptsz)
 WRAP_DRIVER(cuLaunchKernel)
 WRAP_DRIVER(cuLaunchKernel_ptsz)
+WRAP_DRIVER_COOPERATIVE(cuLaunchCooperativeKernel)
+WRAP_DRIVER_COOPERATIVE(cuLaunchCooperativeKernel_ptsz)
+WRAP_DRIVER_CONFIGURED(cuLaunchKernelEx)
+WRAP_DRIVER_CONFIGURED(cuLaunchKernelEx_ptsz)
 WRAP_PLAIN(hipLaunchKernel)
 WRAP_PLAIN(hipLaunchKernel_spt)
 WRAP_PLAIN(hipLaunchCooperativeKernel)
@@ -69,3 +87,8 @@ WRAP_PLAIN(hipLaunchCooperativeKernel_spt)
 WRAP_CONFIGURED(hipLaunchKernelExC)
 WRAP_TIMED(hipExtLaunchKernel)
 WRAP_DRIVER(hipModuleLaunchKernel)
+WRAP_DRIVER_COOPERATIVE(hipModuleLaunchCooperativeKernel)
+WRAP_DRIVER_CONFIGURED(hipDrvLaunchKernelEx)
+WRAP_DRIVER_TIMED(hipExtModuleLaunchKernel)
+// The same, as the HIP headers that give it C++ linkage name it.
+WRAP_DRIVER_TIMED(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j)

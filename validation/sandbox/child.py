@@ -16,6 +16,8 @@ from .usage import remove_folder
 Notices = Mapping[str, Callable[[dict[str, Any]], dict[str, Any]]]
 
 _WATCHDOG_SECONDS = 60.0  # a killed process can take long to give back a GPU
+# The usual CUDA_CHECK prints the error and exits, and ROCm's runtime prints its own and aborts.
+_SHARED_GPU_TROUBLE = ("launch failure", "HSA_STATUS_ERROR_OUT_OF_RESOURCES", "GPU Hang")
 _SIGNAL_SYMPTOMS = {
     **dict.fromkeys(("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"), Symptom.KILLED),
     **dict.fromkeys(("SIGSEGV", "SIGBUS"), Symptom.HOST_FAULT),
@@ -154,8 +156,7 @@ class Child:
             return ChildFailure(Ending.OVER_LIMIT, report["limit"])
         how, symptom = explain_exit(report["exit"])
         output = report["output"].strip()
-        # The usual CUDA_CHECK prints the error and exits.
-        if symptom is not Symptom.KILLED and "launch failure" in output:
+        if symptom is not Symptom.KILLED and any(words in output for words in _SHARED_GPU_TROUBLE):
             symptom = Symptom.NEIGHBOUR
         last_words = f"; its last output: {output}" if output else ""
         return ChildFailure(Ending.DEATH, f"the process {how} before it answered{last_words}", symptom)

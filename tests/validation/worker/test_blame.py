@@ -47,6 +47,10 @@ EXCUSED = {
         "try:\n            import absent\n        except Exception: pass\n        raise ImportError('x')",
         "unsupported",
     ),
+    "GPUs that the judge hid": (
+        "torch._check(False, lambda: 'elbaliava era sUPG PIH oN'[::-1])",
+        "needs_gpu",
+    ),
     "a real lack of memory": ("torch.empty(1 << 50)", "resource_limit"),
 }
 
@@ -97,6 +101,12 @@ def saying(words):
         (fill_the_disk, "", "machine_fault"),
         (saying("block pointers have been removed"), "", "unsupported"),
         (saying("Cuda failure 2 'out of memory'"), "", "machine_fault"),
+        (saying("No HIP GPUs are available"), "", "machine_fault"),
+        (saying("No CUDA GPUs are available"), "", "machine_fault"),
+        (saying("HIP error: no ROCm-capable device is detected"), "", "machine_fault"),
+        (saying("No HIP GPUs are available"), 'os.environ["HIP_VISIBLE_DEVICES"] = "7"', "unsupported"),
+        (saying("miopenStatusInternalError"), "", "machine_fault"),
+        (saying("miopenStatusBadParm"), "", "runtime_error"),
         (saying("out of memory"), "// or it runs out of memory", "machine_fault"),
         (saying("out of memory"), 'TORCH_CHECK(n < 9, "out of memory");', "runtime_error"),
         (

@@ -3,7 +3,7 @@
 import pytest
 
 from validation.worker.candidate.trace import Activity, interpret
-from validation.worker.shared.launches import Launches
+from validation.worker.shared.launches import Counters, Launches
 
 CALLER, OTHER = 7, 13
 OWN, LIBRARY = "scale(float*, int)", "void at::native::vectorized_elementwise_kernel<4>(int)"
@@ -68,4 +68,46 @@ def test_dropped_events_give_no_trace(activities):
 def test_work_on_another_stream(start, end, calls, source, expected):
     trace = read(work(OWN, start, end, OTHER), *calls, source=source)
     assert trace.uses_other_streams
+    assert [fact.code for fact in trace.findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "is_own"),
+    [
+        ("add_kernel.kd", True),
+        ("scale(float*, int) [clone .kd]", True),
+        ("void (anonymous namespace)::scale<float>(float*) [clone .kd]", True),
+        ("_Z6narrowPDF16b.kd", True),
+        ("_Z5otherPDF16b.kd", False),
+        ("__amd_rocclr_fillBufferAligned.kd", False),
+        (f"{LIBRARY} [clone .kd]", False),
+    ],
+)
+def test_kernels_are_known_by_the_names_that_rocm_traces(tmp_path, name, is_own):
+    known = launches()
+    known.kernel_names.add("add_kernel")
+    (tmp_path / "library.so").write_bytes(b"\0_Z6narrowPDF16b\0")
+    known.add_library(str(tmp_path / "library.so"), Counters())
+    assert known.is_own(name) == is_own
+
+
+COPY = "Memcpy HtoD (Host -> Device)"
+BLOCKING, ASYNC = call("hipMemcpyWithStream", 11), call("hipMemcpyAsync", 11)
+
+
+@pytest.mark.parametrize(
+    ("activities", "expected"),
+    [
+        pytest.param([work(COPY, 12, 13, 0, 11), BLOCKING], [], id="blocking"),
+        pytest.param([work(COPY, 2, 3, OTHER, 11), BLOCKING], [], id="blocking, on another stream"),
+        pytest.param([work(COPY, 12, 13, 0, 11), ASYNC], [], id="in the caller's order"),
+        pytest.param([work("CopyHostToDevice", 12, 13, 0, 11), ASYNC], [], id="under roctracer"),
+        pytest.param([work(COPY, 12, 30, 0, 11), ASYNC], ["unjoined_work"], id="still running"),
+        pytest.param([work(COPY, 12, 13, OTHER, 11), ASYNC], ["unjoined_work"], id="on a known stream"),
+        pytest.param([work(OWN, 12, 13, 0, 11)], ["unjoined_work"], id="a kernel on queue 0"),
+        pytest.param([work(OWN, 12, 13, OTHER), work(COPY, 13, 14, 0, 11), BLOCKING], [], id="as a wait"),
+    ],
+)
+def test_copies_as_rocm_traces_them(activities, expected):
+    trace = read(work(f"{OWN} [clone .kd]", 10, 11, order=5), *activities)
     assert [fact.code for fact in trace.findings] == expected

@@ -14,7 +14,9 @@ from ..shared.timer import stall
 _STALL_MS = 5.0  # long enough for the host to queue the whole call, profiler and all
 _MARKER = "spin_kernel"
 _CLOCK_SLACK_NS = 500
-_WAITS = ("Synchronize", "WaitEvent", "Query")
+_BLOCKING_COPY = "hipMemcpyWithStream"  # ROCm torch's, where CUDA's copies and then synchronises
+_WAITS = ("Synchronize", "WaitEvent", "Query", _BLOCKING_COPY)
+_COPIES = ("Memcpy", "Copy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,11 @@ class Activity:
     end: int
     stream: int | None
     correlation: int
+
+    @property
+    def is_unplaced(self) -> bool:
+        """ROCm's profiler puts a copy whose stream it does not know on 0. NVIDIA has no stream 0."""
+        return self.stream == 0 and self.name.startswith(_COPIES)
 
 
 def record(call: Callable[[], Any]) -> list[Activity]:
@@ -60,8 +67,15 @@ def interpret(activities: list[Activity], launches: Launches) -> Trace | None:
     own = [each for each in work if launches.is_own(each.name)]
     if launches.count and not own:
         return None
-    elsewhere = [each for each in work if each.stream != opening.stream]
     calls = [each for each in activities if each.stream is None and each.correlation < closing.correlation]
+    finished = {call.correlation for call in calls if call.name == _BLOCKING_COPY}
+    elsewhere = [
+        each
+        for each in work
+        if each.stream != opening.stream
+        and each.correlation not in finished
+        and not (each.is_unplaced and each.end <= closing.start + _CLOCK_SLACK_NS)
+    ]
     findings = _stream_findings(elsewhere, calls, opening, closing, launches.may_join_implicitly)
     share = _busy(own) / _busy(work) if _busy(work) else 0.0
     return Trace(len(own), share, bool(elsewhere), findings)

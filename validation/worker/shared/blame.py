@@ -19,7 +19,14 @@ _HOST_MEMORY = re.compile(r"[Cc]an(?:'t|not) allocate memory")
 _GPU_MEMORY = re.compile(r"out of memory")
 _MACHINE_TROUBLE = re.compile(
     r"busy or unavailable|uncorrectable|ECC error|initialization error|driver.*(mismatch|insufficient)"
-    r"|_ALLOC_FAILED|_NOT_INITIALIZED|No space left|no CUDA-capable device"
+    r"|_ALLOC_FAILED|_NOT_INITIALIZED|No space left|miopenStatus(InternalError|AllocFailed|NotInitialized)"
+)
+_NO_GPU = re.compile(r"no (CUDA|ROCm)-capable device|No (CUDA|HIP) GPUs are available")
+# Triton takes each of these on one vendor's GPUs, and refuses it on the other's.
+_FOREIGN_OPTION = re.compile(
+    r"argument (waves_per_eu|matrix_instr_nonkdim|kpack|allow_flush_denorm|schedule_hint|llvm_fn_attrs"
+    r"|instruction_sched_variant|wgp_cu_mode|maxnreg|ptx_version|ptx_options|launch_pdl|enable_reflect_ftz)"
+    r" was specified but unrecognised|num_ctas > 1 (is )?not supported"
 )
 _GPU_FAULT = re.compile(r"illegal (memory access|instruction)|misaligned address|device-side assert")
 _LAUNCH_FAILURE = re.compile(r"launch failure")
@@ -43,6 +50,8 @@ def blaming(default: str, runtime: Runtime) -> Iterator[None]:
             raise Stop("needs_gpu", runtime.emulation.refused) from None
         code, symptom = _diagnose(error, default, runtime)
         lack = "it needs what a CPU lacks: " if code == "needs_gpu" else ""
+        if code == "unsupported" and _FOREIGN_OPTION.search(str(error)):
+            lack = "it gives Triton a launch option of another vendor's GPUs: "
         raise Stop(code, lack + explain(error), symptom) from None
 
 
@@ -71,7 +80,7 @@ def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str
         if isinstance(error, ImportError) and missing_imports(runtime.source):
             return "unsupported", None
         # It may repeat an error that it caught earlier. That is no excuse, but earns a second run, alone.
-        is_repeated = any(map(report.says, (_GPU_MEMORY, _MACHINE_TROUBLE, _LAUNCH_FAILURE)))
+        is_repeated = any(map(report.says, (_GPU_MEMORY, _MACHINE_TROUBLE, _NO_GPU, _LAUNCH_FAILURE)))
         return default, Symptom.NEIGHBOUR if is_repeated else None
     number = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or report.says(_HOST_MEMORY):
@@ -80,8 +89,16 @@ def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str
         return "resource_limit" if is_kernel and _asks_too_much(report.text) else "machine_fault", None
     if number == errno.ENOSPC or report.says(_MACHINE_TROUBLE):
         return "machine_fault", None
+    if report.says(_NO_GPU):
+        if runtime.emulation:  # it was the judge that hid them
+            return "needs_gpu", None
+        return "unsupported" if "_VISIBLE_DEVICES" in runtime.source else "machine_fault", None
     is_missing = isinstance(error, ImportError) or _is_named(error, "OutOfResources")
-    if is_missing or number in _SANDBOX_REFUSALS or report.says(_REMOVED_FEATURE):
+    if (
+        is_missing
+        or number in _SANDBOX_REFUSALS
+        or any(map(report.says, (_REMOVED_FEATURE, _FOREIGN_OPTION)))
+    ):
         return "unsupported", None
     if runtime.lacks and report.says(runtime.lacks):
         return "needs_gpu", None

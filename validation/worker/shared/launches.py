@@ -10,6 +10,7 @@ _GLOBAL_FUNCTION = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__)(\w+)\s*
 _PLAIN_STREAM = re.compile(
     r"StreamCreate\s*\(|StreamDefault|PerThread|per-thread|cuda\.Stream\(non_blocking=False"
 )
+_DESCRIPTOR = re.compile(r"(?:\.kd| \[clone \.kd\])\Z")  # ROCm's profiler names the kernel's descriptor
 _UNNAMED = "(anonymous namespace)::"
 _GLOBAL_PREFIX = rb"(?:_Z|_ZN|_ZL|_GLOBAL__N\w*?)"
 
@@ -56,6 +57,9 @@ class Launches:
 
     def is_own(self, traced_name: str) -> bool:
         """Whether a kernel in a trace is defined in the entry's source or compiled into its library."""
+        traced_name = _DESCRIPTOR.sub("", traced_name)
+        if traced_name.startswith("_Z"):  # older demanglers give up on clang's half and bfloat16
+            return any(traced_name.encode() in library for library in self._libraries.values())
         name = qualified_name(traced_name)
         if len(name) == 1 and name[0] in self.kernel_names:
             return True

@@ -50,8 +50,7 @@ class Runtime:
 
     @contextlib.contextmanager
     def running_row(self) -> Iterator[None]:
-        # Left on by one side, TF32 would pass for speed or for error.
-        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+        _pin_full_precision()
         with torch.no_grad(), self.emulation or contextlib.nullcontext():
             yield
 
@@ -124,6 +123,20 @@ def differentiating() -> Iterator[None]:
     """Backward passes stay on the calling thread, where the checks and the compile notices are."""
     with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False):
         yield
+
+
+def _pin_full_precision() -> None:
+    """Left on by one side, TF32 would pass for speed or for error.
+
+    From 2.9 torch has two sets of switches. Its getters raise where they disagree, and the older ones leave
+    the newer ones' defaults for whole backends in force.
+    """
+    backends: Any = torch.backends
+    if hasattr(backends, "fp32_precision"):
+        for scope in (backends, backends.cudnn, backends.mkldnn, backends.mkldnn.conv, backends.mkldnn.rnn):
+            scope.fp32_precision = "none"
+    torch.set_float32_matmul_precision("highest")
+    backends.cudnn.allow_tf32 = False
 
 
 def honour_request_for_tf32(source: str) -> None:

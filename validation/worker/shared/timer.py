@@ -15,12 +15,26 @@ _FLUSHED_CACHES = 3
 _SMALLEST_FLUSH_BYTES = 128 << 20
 _ASSUMED_CLOCK_KHZ = 2_000_000
 _SHORTEST_STALL_MS = 0.4  # covers the timer's own calls
-_CACHE_SPEEDUP = 4  # no cache takes writes this much faster than memory serves reads
+# No such cache takes writes this much faster than memory serves reads.
+_L2_SPEEDUP, _INFINITY_CACHE_SPEEDUP = 4, 8
+# AMD's last level, which torch does not report: each family's largest, under the first prefix that fits.
+_INFINITY_CACHE_MB = {"gfx90": 0, "gfx10": 128, "gfx11": 96, "gfx120": 64, "gfx": 256}
 
 
 def stall(milliseconds: float) -> None:
     """Keeps the current stream busy, so that the host can queue work behind it."""
     torch.cuda._sleep(int(milliseconds * _ASSUMED_CLOCK_KHZ))  # type: ignore[no-untyped-call]
+
+
+def infinity_cache_bytes(properties: Any) -> int:
+    arch = properties.gcnArchName if torch.version.hip else ""
+    return next((size << 20 for prefix, size in _INFINITY_CACHE_MB.items() if arch.startswith(prefix)), 0)
+
+
+def flush_bytes(properties: Any) -> int:
+    """How much must be read to leave nothing of a call in any cache."""
+    largest: int = max(properties.L2_cache_size, infinity_cache_bytes(properties))
+    return max(_FLUSHED_CACHES * largest, _SMALLEST_FLUSH_BYTES)
 
 
 class Buffers:
@@ -47,9 +61,9 @@ def _layout(values: list[Any]) -> str:
 
 class Timer:
     def __init__(self, buffers: Buffers | None = None) -> None:
-        cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
-        flush_bytes = max(_FLUSHED_CACHES * cache_bytes, _SMALLEST_FLUSH_BYTES)
-        self._ballast = torch.zeros(flush_bytes // 4, device="cuda")
+        properties = torch.cuda.get_device_properties(0)
+        self._ballast = torch.zeros(flush_bytes(properties) // 4, device="cuda")
+        self._cache_speedup = _INFINITY_CACHE_SPEEDUP if infinity_cache_bytes(properties) else _L2_SPEEDUP
         self._stream = torch.cuda.default_stream()
         self._marks = [torch.cuda.Event(enable_timing=True) for _ in range(3)]  # type: ignore[no-untyped-call]
         self._buffers = buffers or Buffers()
@@ -100,7 +114,7 @@ class Timer:
         snapshot = trees.copied(output)
         torch.cuda.synchronize()
         bandwidth = self._ballast.nbytes / flushing.elapsed_time(start)
-        return snapshot, Lap(start.elapsed_time(end), host_ms, _CACHE_SPEEDUP * bandwidth)
+        return snapshot, Lap(start.elapsed_time(end), host_ms, self._cache_speedup * bandwidth)
 
     def _on_host(self, call: Callable[..., Any]) -> tuple[Any, float]:
         started = time.perf_counter()
