@@ -18,7 +18,7 @@ from ..compiling.builder import Builder
 from ..compiling.compiler import Compiler
 from ..compiling.request import BuildRequest
 from ..contract import Device, Environment, Job, Platform, Settings, SetupError, Stop, core_count
-from ..sandbox import ChildFailure, Forkserver, Machine
+from ..sandbox import NO_GPUS, ChildFailure, Forkserver, Machine
 from ..sandbox.machine import gaps, probe
 from .sharing import Lease, MemoryBudget
 
@@ -62,6 +62,10 @@ class Backend(ABC):
     def variables_for(self, job: Job) -> dict[str, str]:
         """For the environment of a job's workers."""
         return {}
+
+    def extra_seconds(self, job: Job) -> float:
+        """On top of the time limit, for libraries that compile their kernels inside a call."""
+        return 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +132,7 @@ class Host:
         """There are two, because Triton chooses between compiler and interpreter as it is imported."""
         with self._starting:
             if interpret not in self._servers:
-                variables = {"TRITON_INTERPRET": "1", "CUDA_VISIBLE_DEVICES": ""} if interpret else {}
+                variables = {"TRITON_INTERPRET": "1", **NO_GPUS} if interpret else {}
                 server = Forkserver(["validation.worker.preload"], variables)
                 self._servers[interpret] = self.hold(server)
             return self._servers[interpret]

@@ -11,7 +11,7 @@ from typing import Self
 
 from ..contract import Job, Platform, SetupError
 from ..conventions import CONVENTIONS
-from ..sandbox import Machine
+from ..sandbox import Machine, miopen
 from ..sandbox.machine import Gpu
 from .base import Backend, DeviceContext, Host
 from .sharing import MemoryBudget
@@ -19,17 +19,26 @@ from .sharing import MemoryBudget
 _VISIBLE = {"nvidia": "CUDA_VISIBLE_DEVICES", "amd": "HIP_VISIBLE_DEVICES"}
 _BUDGETED_MEMORY = 0.7  # the rest is for contexts, and for tasks whose size is not known yet
 _MAY_OVERLAP = re.compile(r"\bStream\s*\(|StreamCreate|FromPool|Graph|torch\.compile|LSTM|GRU|RNN|groups")
+_MAY_CALL_MIOPEN = re.compile(
+    r"(?i)conv(?:\dd|_?transpose|olution)|(?:batch|instance)_?norm|lstm|\bgru|\brnn|ctc_?loss"
+)
+_MIOPEN_SECONDS = 300.0  # it compiles and tries several kernels for each new shape
+_ROWS_ON_NVIDIA = 16  # each holds two contexts, and the task's tensors
+# An Instinct GPU holds 11 processes and 24 queues. Beyond them, idle ones block it for milliseconds. A row
+# has up to three processes: the referee, the kernel and a baseline kernel.
+_ROWS_ON_AMD = 11 // 3
 
 
 class GpuBackend(Backend):
     platform = Platform.GPU
     runtime = "validation.worker.shared.runtime:GpuRuntime"
     runs_cpp = can_time = can_trace = True
-    rows_per_device: int = 16  # each holds two contexts, and the task's tensors
+    rows_per_device: int
 
     def __init__(self, machine: Machine, most: int | None) -> None:
         super().__init__(machine.gpus[0].name, machine.gpus[0].arch, machine, machine.compiler)
-        self._chosen = choose_gpus(machine, most)
+        self._chosen, self._is_amd = choose_gpus(machine, most), machine.vendor == "amd"
+        self.rows_per_device = _ROWS_ON_AMD if self._is_amd else _ROWS_ON_NVIDIA
 
     @classmethod
     def find(cls, host: Host) -> Self | None:
@@ -40,6 +49,8 @@ class GpuBackend(Backend):
             host.note(
                 f"using {len(self._chosen)} of {len(host.machine.gpus)} GPUs: {self.environment.device}"
             )
+        if self._is_amd and (host.settings.workers or 0) > (room := _ROWS_ON_AMD * len(self._chosen)):
+            host.note(f"warning: more than --workers {room} can oversubscribe AMD GPUs, and spoil timings")
         host.hold(reserved(self._chosen, host.note))
         builder = host.hold(host.new_builder(self._chosen[0].gpu.arch))
         budget = int(_BUDGETED_MEMORY * self._chosen[0].gpu.memory_bytes)
@@ -52,8 +63,19 @@ class GpuBackend(Backend):
 
     def variables_for(self, job: Job) -> dict[str, str]:
         """A context with one work queue starts much sooner, and code on one stream uses no more."""
-        may_overlap = _MAY_OVERLAP.search(job.reference_code) or _MAY_OVERLAP.search(job.kernel_source)
-        return {} if may_overlap else {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
+        queues = "GPU_MAX_HW_QUEUES" if self._is_amd else "CUDA_DEVICE_MAX_CONNECTIONS"
+        variables = {} if _mentions(job, _MAY_OVERLAP) else {queues: "1"}
+        return variables | ({miopen.WANTED: "1"} if self._may_call_miopen(job) else {})
+
+    def extra_seconds(self, job: Job) -> float:
+        return _MIOPEN_SECONDS if self._may_call_miopen(job) else 0.0
+
+    def _may_call_miopen(self, job: Job) -> bool:
+        return self._is_amd and _mentions(job, _MAY_CALL_MIOPEN)
+
+
+def _mentions(job: Job, words: re.Pattern[str]) -> bool:
+    return bool(words.search(job.reference_code) or words.search(job.kernel_source))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import linux, visible
+from . import linux, miopen, visible
 from .child import Limits, Network
 from .machine import LANDLOCK, LOOPBACK, NAMESPACES, READ_ONLY_MOUNTS, SECCOMP
+from .variables import PRIVATE_VARIABLES
 
 _DEVICES = ("null", "zero", "random", "urandom", "nvidia*", "kfd", "dri", "dxg")
 
@@ -108,9 +109,10 @@ def _freeze_proc_but_for_processes() -> None:
 
 
 def _move_into(scratch: Path) -> None:
+    miopen.move_into(scratch)
     os.chdir(scratch)
     os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), TRITON_CACHE_DIR=str(scratch / "triton"))
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(scratch / "inductor")
-    for name in visible.PRIVATE_VARIABLES:
+    for name in PRIVATE_VARIABLES:
         os.environ.pop(name, None)
     tempfile.tempdir = None

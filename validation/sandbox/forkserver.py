@@ -17,7 +17,7 @@ from typing import Any, Self
 from .channel import Channel
 from .child import Child, ChildFailure, Ending, Limits, Network
 from .usage import remove_folder
-from .visible import PRIVATE_VARIABLES
+from .variables import inherited
 
 _START_SECONDS = 300.0  # the first child waits for torch to be imported
 _CLOSE_SECONDS = 60.0
@@ -26,22 +26,6 @@ _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); import validation; sys.path.append(sys.path.pop(0)); "
     "import validation.sandbox.parent as parent; parent.main()"
 )
-
-# Everything else is dropped, so that no token is ever in a child's memory.
-_INHERITED = (
-    "PATH", "HOME", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH", "PYTHONUSERBASE", "CC", "CXX",
-    "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "TRITON_PTXAS_PATH",
-    "TRITON_LIBCUDA_PATH", "ROCM_HOME", "ROCM_PATH", "HIP_PATH", "HIP_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION", "OPENBLAS_CORETYPE", *PRIVATE_VARIABLES,
-)  # fmt: skip
-_FIXED = {
-    "LANG": "C.UTF-8",
-    "PYTHONHASHSEED": "0",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # a parent that has initialised CUDA cannot be forked
-    "TRITON_F32_DEFAULT": "ieee",
-    "TORCHINDUCTOR_COMPILE_THREADS": "1",
-}
 
 
 class Forkserver:
@@ -54,11 +38,11 @@ class Forkserver:
         *,
         with_torch: bool = True,
     ) -> None:
+        variables = inherited()
         self._root = Path(tempfile.mkdtemp(prefix="kernel-release-"))
         self._lock = threading.Lock()
         self._lifelines: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
-        variables = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
         # ninja is installed beside the interpreter, whose environment may not be activated.
         variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), variables.get("PATH", "")])
         modules = ["torch", *preload] if with_torch else preload

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from .variables import PRIVATE_VARIABLES, named_paths
+
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/proc", "/sys")
 # The rest of /etc may hold credentials.
 _SYSTEM_SETTINGS = (
@@ -19,11 +21,8 @@ _SYSTEM_SETTINGS = (
     "*_version",
     "nvidia",
 )
-_PATH_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CUDA_HOME", "ROCM_PATH", "ROCM_HOME")
 _PYTHON_PARTS = ("pyvenv.cfg", "bin", "lib", "include")
 _PACKAGE = Path(__file__).resolve().parents[1]
-
-PRIVATE_VARIABLES = ("HF_HOME", "HF_TOKEN_PATH")  # they say where a token is kept
 
 
 def readable_paths(scratch: Path) -> list[str]:
@@ -57,7 +56,7 @@ def _search_paths() -> list[Path]:
     paths = [sys.prefix, sys.base_prefix, *sys.path]
     # These serve where the environment's own folder is private.
     paths += [f"{prefix}/{part}" for prefix in (sys.prefix, sys.base_prefix) for part in _PYTHON_PARTS]
-    paths += [path for name in _PATH_VARIABLES for path in os.environ.get(name, "").split(os.pathsep)]
+    paths += named_paths()
     compilers = filter(None, map(shutil.which, ("nvcc", "hipcc", "c++", os.environ.get("CXX", "c++"))))
     paths += [str(Path(compiler).resolve().parents[1]) for compiler in compilers]
     return [Path(os.path.realpath(path)) for path in paths if Path(path).is_absolute()]

@@ -21,7 +21,7 @@ class CandidateHandle:
         self._device, self._job, self._exchange, self._builds = device, job, exchange, builds
         self._child: Child | None = None
         self._compile_clock = CompileClock()
-        self.timeout = device.host.settings.timeout
+        self.timeout = device.host.settings.timeout + device.backend.extra_seconds(job)
         self.built: dict[BuildRequest, Build] = {}
         self.sandbox: tuple[str, ...] = ()
 

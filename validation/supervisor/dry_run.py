@@ -8,7 +8,7 @@ from ..backends.target import Target
 from ..contract import Cause, Fact, Job, Stop, Symptom
 from ..conventions import CONVENTIONS
 from ..languages.triton import may_be_for_another_gpu, uses_triton
-from ..sandbox import Child, ChildFailure, Ending, Limits
+from ..sandbox import NO_GPUS, Child, ChildFailure, Ending, Limits
 from ..sandbox.child import Notices
 from ..worker.messages import Reached
 from .workers import CompileClock, assignment, untrusted
@@ -62,7 +62,7 @@ def _spawn(arch: str, host: Host, source: str = "") -> Child:
         "validation.worker.candidate.dry_run:DryRunner",
         Limits(host.settings.memory_gb),
         arguments={"arch": arch, "runtime": Target.runtime, "source": source},
-        environment={"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""},
+        environment=NO_GPUS,
     )
 
 

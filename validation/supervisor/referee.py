@@ -102,7 +102,8 @@ class RefereeHandle:
             raise Stop("machine_fault", "the referee has gone")
         try:
             with self._device.lease.shared(is_long=is_long):
-                limit = timeout or _CALLS_PER_REQUEST * self._device.host.settings.timeout
+                usual = _CALLS_PER_REQUEST * self._device.host.settings.timeout
+                limit = timeout or usual + self._device.backend.extra_seconds(self._job)
                 return self._child.ask(method, timeout=limit, **arguments)
         except ChildFailure as failure:
             self._close()

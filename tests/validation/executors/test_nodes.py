@@ -14,9 +14,9 @@ H100, H200 = (Environment(Platform.GPU, name, "sm_90", "2.13", None, None) for n
 GFX942 = Environment(Platform.TARGET, "gfx942", "gfx942", "2.13", None, None)
 
 
-def node(name, environment, toolchain, cores, count=0, target=GFX942):
+def node(name, environment, toolchain, cores, count=0, target=GFX942, rows=16):
     backends = {
-        None: [SimpleNamespace(environment=environment)],
+        None: [SimpleNamespace(environment=environment, rows_per_device=rows)],
         "gfx942": [SimpleNamespace(environment=target)],
     }
     return nodes.Node(name, name, cores, count, 1 << 30, nodes.Abilities(backends, toolchain))
@@ -27,6 +27,10 @@ def test_each_gpu_gets_an_actor_and_compilers_of_its_own_toolchain():
     placed = nodes.place_runs([*cluster, node("d", CPU, "z", 8)], None)
     found = [(p.node.id, p.has_gpu, p.workers, [peer.id for peer in p.peers], p.compilers) for p in placed]
     assert found == [("a", True, 8, ["a", "b"], 32)] * 2 + [("c", True, 16, ["c"], 64)]
+
+
+def test_an_actor_takes_no_more_rows_than_its_gpu_can_hold():
+    assert [p.workers for p in nodes.place_runs([node("a", H100, "x", 64, 2, rows=3)], None)] == [3, 3]
 
 
 def test_a_target_is_compiled_by_one_toolchain_that_has_a_compiler():

@@ -11,7 +11,9 @@ from validation.worker.messages import Answer, Question
 
 def test_a_refused_launch_still_shows_when_the_wrong_output_ends_the_job():
     referee = SimpleNamespace(exchange=0, compare=lambda parcel: Fact("mismatch", "output[0] is 0, not 1"))
-    device = SimpleNamespace(backend=None, host=SimpleNamespace(settings=Settings()))
+    device = SimpleNamespace(
+        backend=SimpleNamespace(extra_seconds=lambda job: 0), host=SimpleNamespace(settings=Settings())
+    )
     session = Session(job("hip_swish"), device, referee, Builds(None))
     attempt = session.compare(
         Question("", "float32[8]", (), False, False, 32), Answer("", 0, refusal="error 1")

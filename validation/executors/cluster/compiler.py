@@ -12,7 +12,7 @@ from ray.exceptions import RayError
 from ...compiling.compiler import Compiler, Failure
 from ...compiling.request import BuildRequest
 from ...contract import Stop
-from ...sandbox import Forkserver, Machine
+from ...sandbox import NO_GPUS, Forkserver, Machine
 from .nodes import Node
 
 _BYTES_PER_BUILD = 4 << 30
@@ -63,4 +63,4 @@ def _build(machine: Machine, arch: str, request: BuildRequest, modules: list[str
 @functools.cache
 def _warm_parent() -> Forkserver:
     """Ray keeps a worker for many tasks, and this ends with it."""
-    return Forkserver(["torch.utils.cpp_extension"], {"CUDA_VISIBLE_DEVICES": ""})
+    return Forkserver(["torch.utils.cpp_extension"], NO_GPUS)

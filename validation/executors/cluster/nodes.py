@@ -13,7 +13,6 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ...backends import find_backends
 from ...backends.base import Backend, Host, obstacle
-from ...backends.gpu import GpuBackend
 from ...backends.target import Target
 from ...compiling.compiler import Compiler
 from ...compiling.targets.names import parse_targets
@@ -112,7 +111,8 @@ def place_runs(nodes: Sequence[Node], workers: int | None) -> list[Placement]:
         peers = peers_of(node, nodes)
         served = sum(peer.gpus for peer in peers_of(node, with_gpus))
         compilers = -(-sum(peer.cores for peer in peers) // served)
-        rows = workers or min(GpuBackend.rows_per_device, max(1, node.cores // node.gpus))
+        most = node.abilities.backends[None][0].rows_per_device or node.cores
+        rows = workers or min(most, max(1, node.cores // node.gpus))
         placements += [Placement(node, rows, peers, compilers)] * node.gpus
     return placements or [Placement(node, workers or node.cores) for node in nodes]
 
