@@ -48,6 +48,7 @@ class Settings:
     workers: int | None = None  # rows in flight; by default one per core
     shard: Shard | None = None
     ray: str | None = None  # the address of a Ray cluster to run on
+    warm_references: int | None = None  # kept loaded between jobs; by default none, except in a Judge
 
     def __post_init__(self) -> None:
         # Devices are compared by identity, so the plain text "none" would run a row's code.

@@ -16,10 +16,10 @@ from ..compiling.builder import Builder
 from ..compiling.request import Build, BuildRequest
 from ..contract import Fact, Job, Symptom
 from ..conventions import CONVENTIONS
-from ..supervisor.referee import RefereeHandle
 from ..supervisor.session import Session
 from ..supervisor.workers import Builds, BuildsPending
 from . import Ticket
+from .referees import Referees
 
 # A busy machine or a neighbour can cause these, so they count only when they recur with the job alone.
 _DOUBTFUL_CODES = {"machine_fault", "timeout", "resource_limit", "impossible_time"}
@@ -57,6 +57,7 @@ class Scheduler:
         self._pool = ThreadPoolExecutor(workers, _THREAD_NAME)
         self._lock = threading.RLock()
         self._queues: dict[Backend, _Queue] = {}
+        self._referees = Referees()
         self._running = 0
         self._open = 0  # groups that are building, ready or running
         self._held: deque[_Group] = deque()  # doubtful, to be run again alone
@@ -90,6 +91,7 @@ class Scheduler:
     def join(self) -> None:
         # A future's callback runs in the pool, and cannot wait for itself.
         self._pool.shutdown(wait=not threading.current_thread().name.startswith(_THREAD_NAME))
+        self._referees.close()
 
     def _queue_for(self, devices: Sequence[DeviceContext]) -> _Queue:
         first, count = devices[0], self.workers
@@ -150,7 +152,7 @@ class Scheduler:
     def _judge_group(self, group: _Group, device: DeviceContext) -> None:
         waiting, group.jobs = deque(group.jobs), []  # a build's callback keeps the group, but not its jobs
         try:
-            with RefereeHandle(device, waiting[0][0].job) as referee:
+            with self._referees.lent(device, waiting[0][0].job, alone=group.alone) as referee:
                 while waiting and not self._stopping.is_set():
                     ticket, builds = waiting[0]
                     if not ticket.future.cancelled():
