@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from release import reward
     from release.api import build, check, init, validate, write_jobs
     from release.building.summary import Summary
     from release.exporting.choosing import Exported
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from release.inspecting.report.writer import Reported, report
     from release.inspecting.verify.files import Difference
     from release.inspecting.verify.versions import verify
+    from release.judge import Judge
     from release.model.entry import Entry
     from release.model.errors import CheckFailed, InputError
     from release.model.progress import Progress
@@ -27,9 +29,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Capability", "Change", "CheckFailed", "Device", "Difference", "Entry", "Exported", "Grounded",
-    "InputError", "Progress", "Publication", "Reported", "Settings", "SetupError", "Shard", "Shown", "Status",
-    "Summary", "Verdict", "build", "check", "diff", "doctor", "export", "ground", "init", "publish", "query",
-    "report", "run_audit", "show", "validate", "verify", "write_jobs",
+    "InputError", "Judge", "Progress", "Publication", "Reported", "Settings", "SetupError", "Shard", "Shown",
+    "Status", "Summary", "Verdict", "build", "check", "diff", "doctor", "export", "ground", "init", "publish",
+    "query", "report", "reward", "run_audit", "show", "validate", "verify", "write_jobs",
 ]  # fmt: skip
 
 _HOMES = {
@@ -37,6 +39,7 @@ _HOMES = {
     "release.inspecting.audit": "Shown query run_audit show",
     "release.inspecting.diff": "Change diff",
     "release.inspecting.ground": "Grounded ground",
+    "release.judge": "Judge",
     "release.model.entry": "Entry",
     "release.model.errors": "CheckFailed InputError",
     "release.exporting.choosing": "Exported",
@@ -54,6 +57,8 @@ _HOMES = {
 
 
 def _load(name: str) -> object:
+    if name == "reward":
+        return importlib.import_module("release.reward")
     for home, names in _HOMES.items():
         if name in names.split():
             return getattr(importlib.import_module(home), name)

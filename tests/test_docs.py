@@ -1,3 +1,4 @@
+import inspect
 import re
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def test_the_table_of_findings_is_the_one_in_the_code():
 
 
 def test_the_reference_has_every_public_function():
-    functions = {name for name in release.__all__ if name.islower()}
+    functions = {name for name in release.__all__ if inspect.isfunction(getattr(release, name))}
     assert functions <= set(re.findall(r"`(\w+)\(", prose(ROOT / "docs/reference/commands.md")))
 
 

@@ -1,17 +1,21 @@
 """The judge as a service inside the process: submit a job, and get a future of its verdict."""
 
+import contextlib
 import importlib.util
 import math
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import Self
 
 from .backends.base import Host
+from .compiling.targets.names import parse_targets
 from .contract import Device, Job, Settings, SetupError, Verdict
 from .executors import Executor, Ticket
 from .executors.local import LocalExecutor
 
 LARGEST_GROUP = 16  # of variants that share a referee
+_ATTEMPTS = 3
 
 
 class Service:
@@ -97,6 +101,65 @@ class Service:
         self._pending.discard(future)
         if future.cancelled():
             future.set_running_or_notify_cancel()  # or `wait` would never count it as done
+
+
+class LastingService:
+    """A service for a long life. Where the machine fails, it tries again, and then again on new workers."""
+
+    def __init__(self, settings: Settings, note: Callable[[str], None]) -> None:
+        self._settings, self._note = settings, note
+        targets = parse_targets(settings.targets)
+        self._targets = targets if targets and settings.device is Device.NONE else (None, *targets)
+        self._lock = threading.Lock()
+        self._service: Service | None = None
+        self._is_closed = False
+        self.workers = self._current().executor.workers
+
+    def verdicts(self, job: Job) -> list[Verdict]:
+        """Waits for the run's, and for one from each target that accepts the job."""
+        return [verdict for target in self._targets if (verdict := self._verdict(job, target))]
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._retire(None)
+
+    def _verdict(self, job: Job, target: str | None) -> Verdict | None:
+        faults = 0
+        while True:
+            service, is_last = self._current(), faults == _ATTEMPTS - 1
+            try:
+                if not service.executor.environments(job, target):
+                    return None
+                verdict = service.submit(job, target).result()
+                if not verdict.is_machine_fault or (is_last and service is self._service):
+                    return verdict
+            except Exception:
+                if is_last and service is self._service:
+                    raise
+            faults += service is self._service  # a job is not to blame for workers that were retired
+            if faults == _ATTEMPTS - 1 and self._retire(service):
+                self._note(f"the machine failed twice on {job.name}; starting new workers")
+
+    def _current(self) -> Service:
+        with self._lock, contextlib.ExitStack() as unready:
+            if self._is_closed:
+                raise RuntimeError("the judge is closed")
+            if not self._service:
+                service = unready.enter_context(Service(self._settings, self._note))
+                for target in self._targets:
+                    service.require(target)
+                self._service = service
+                unready.pop_all()
+            return self._service
+
+    def _retire(self, service: Service | None) -> bool:
+        """Closes this one if it is still in use, or with None whichever is."""
+        with self._lock:  # held meanwhile, since the next one needs its GPUs
+            if not (current := self._service) or service not in (None, current):
+                return False
+            self._service = None
+            current.close()
+            return True
 
 
 def _executor(settings: Settings, note: Callable[[str], None]) -> Executor:

@@ -9,7 +9,14 @@ from release.model.entry import REJECTED_SPLIT, Entry, Finding, Kind, changed
 from release.model.errors import InputError
 from release.model.glossary import note
 from release.model.recipe import Subset
-from release.sources.code.answers import detect_convention, is_marked_up, parse_answer, parses, quoted_task
+from release.sources.code.answers import (
+    detect_convention,
+    has_entry_point,
+    is_marked_up,
+    parse_answer,
+    parses,
+    quoted_task,
+)
 from release.sources.code.splicing import is_lone_kernel, splice_notes
 from release.sources.containers.unpacking import read_text
 from release.validation.contract import Convention, Language, Status
@@ -21,6 +28,7 @@ CODE_SUFFIXES = (".py", *_DIALECTS)
 _PLACE = re.compile(
     r"(?<![\w/])(?:candidate\.py|kernel\.cu|kernel\.hip)(?P<after>(?:, line |[:(])(?P<line>\d{1,9}))"
 )
+_OPENING_LINE = re.compile(r"\Aline (\d{1,9}): ")
 _ABOVE_CARET = re.compile(r"^[ \t]*+(\S.*)\n *\^$", re.M)
 _LONGEST_LINE = 200
 
@@ -41,7 +49,9 @@ def submitted(
         findings = (note("no_kernel", "There is no code in it."),)
         return changed(entry, status=Status.REJECTED, split=REJECTED_SPLIT, findings=findings)
     # Python may do without imports, since it runs in the task's namespace.
-    convention = convention or (Convention.MODEL if parses(code) else detect_convention(code))
+    if not convention:
+        is_python = has_entry_point(code, Convention.MODEL) or parses(code)
+        convention = Convention.MODEL if is_python else detect_convention(code)
     if baseline and detect_convention(baseline) is not convention:
         baseline = None
     if convention is Convention.EXTENSION:
@@ -97,6 +107,7 @@ def explained(finding: Finding, entry: Entry) -> str:
         return message
     lines = [line.strip() for line in re.split(r"\r\n?|\n", code)]
     numbers = [int(place["line"]) for place in _PLACE.finditer(message)]
+    numbers += map(int, _OPENING_LINE.findall(message))
     # Triton gives the line of the launch, and only quotes the one that is wrong.
     numbers += [lines.index(line) + 1 for line in _ABOVE_CARET.findall(message) if lines.count(line) == 1]
     cited = [

@@ -162,10 +162,10 @@ def check(
             progress=progress,
         )
     if reference:
-        statuses = [print_kernel(entry, as_json) for entry in entries]
+        rejected = sum(print_kernel(entry, as_json) is Status.REJECTED for entry in entries)
     else:
-        statuses = [status for status, count in print_checked(entries, as_json).statuses.items() if count]
-    if Status.REJECTED in statuses:
+        rejected = print_checked(entries, as_json).statuses["rejected"]
+    if rejected:
         raise Exit(CHECK_FAILED)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from release.validation.contract import Baseline
+from tests.release.judging import scripted  # noqa: F401 (a fixture)
 from tests.release.making import CPU, GFX942, H200, build, pair, question, record, write_recipe
 
 

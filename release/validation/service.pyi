@@ -1,0 +1,1 @@
+from validation.service import *
