@@ -85,6 +85,30 @@ def test_release_sends_the_judge_to_the_nodes_under_the_name_that_it_gives_it(cl
         assert "1 emulated" in real.finish(run)
 
 
+IN_A_TRAINER = """
+import sys, ray, release
+ray.init(sys.argv[1])
+
+@ray.remote(num_cpus=0)
+class RewardWorker:
+    def score(self, answer, task):
+        return release.reward.compute_score("any", answer, task, settings={"ray": "auto"})["outcome"]
+
+    def close(self):
+        release.reward.close()
+        return ray.is_initialized()
+
+worker = RewardWorker.remote()
+print("outcome:", ray.get(worker.score.remote(*sys.argv[2:])), ray.get(worker.close.remote()))
+"""
+
+
+def test_the_reward_uses_the_cluster_that_its_trainer_has_joined(cluster):
+    arguments = [cluster.address, real.GOOD.kernel_code, real.GOOD.reference_code]
+    with real.started([sys.executable, "-c", IN_A_TRAINER, *arguments], **RAY_VARIABLES) as run:
+        assert "outcome: correct True" in real.finish(run)
+
+
 def test_a_lost_node_costs_no_verdict_and_makes_none(cluster, tmp_path):
     head, other = cluster.raylets
     port = ("127.0.0.1", int(cluster.address.removeprefix("127.0.0.1:")))

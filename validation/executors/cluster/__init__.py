@@ -62,8 +62,11 @@ class ClusterExecutor:
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[None]:
-    if ray.is_initialized():
-        raise SetupError("--ray: this process has already joined a cluster; call ray.shutdown() first")
+    if ray.is_initialized():  # as in a trainer; its job cannot be given our code, so the nodes must have it
+        if address != "auto":
+            raise SetupError("--ray: this process has already joined a cluster; say auto to use that one")
+        yield
+        return
     if address != "auto":
         _knock(address)
     with tempfile.TemporaryDirectory() as folder:
