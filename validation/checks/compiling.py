@@ -1,14 +1,15 @@
-"""What compilers have to say: for an absent GPU, beside Triton's interpreter, and about HIP on NVIDIA."""
+"""What compilers have to say: for an absent GPU, beside Triton's interpreter, and about ports."""
 
 import re
 
 from ..compiling.request import BuildRequest
 from ..compiling.targets.compiler import kernels_of
 from ..compiling.targets.names import is_amd
-from ..contract import Cause, Fact, Stop
+from ..contract import Cause, Fact, Language, Platform, Stop, Symptom
 from ..conventions.base import Subject
+from ..languages import cuda
 from ..languages.hip import port_excuse
-from ..languages.triton import uses_triton
+from ..languages.triton import may_be_for_another_gpu, uses_triton
 from ..supervisor.dry_run import DryRun, dry_run
 from ..supervisor.session import Session
 from ..worker.messages import Reached
@@ -71,13 +72,28 @@ def compiler_agrees(session: Session) -> None:
 
 @check(Subject.KERNEL, always=True)
 def allow_for_port(session: Session) -> None:
-    if not any(build.ported for build in session.built.values()):
-        return
-    source = "\n".join(file.content for request in session.built for file in request.files)
     for code, fact in session.findings.items():
-        if fact.cause is Cause.KERNEL and (reason := port_excuse(source, fact)):
+        if fact.cause is Cause.KERNEL and (reason := _excuse_for_port(session, fact)):
             message = f"{reason}. On this GPU it gave {code}: {fact.message}"
             session.findings[code], session.is_complete = Fact("port_failure", message, fact.symptom), False
+
+
+def _excuse_for_port(session: Session, fact: Fact) -> str | None:
+    job, environment = session.job, session.backend.environment
+    source = "\n".join(file.content for request in session.built for file in request.files)
+    if any(build.ported for build in session.built.values()):
+        return port_excuse(source, fact)
+    if environment.platform is not Platform.GPU or not is_amd(arch := environment.arch or ""):
+        return None
+    if fact.symptom is Symptom.SYNTAX_ERROR or fact.code == "tampering":
+        return None
+    if fact.code == "compile_error" and uses_triton(job) and may_be_for_another_gpu(job, arch, fact.message):
+        return "its Triton may be written for NVIDIA"
+    if job.language is not Language.CUDA or any(request.is_hip for request in session.built):
+        return None
+    # A row may swallow its build's error, and then be found out for whatever it does instead.
+    failed = (Fact("compile_error", build.error) for build in session.built.values() if build.error)
+    return cuda.port_excuse(source or job.kernel_source, next(failed, fact))
 
 
 def blame_build(error: str, request: BuildRequest, arch: str, ported: bool) -> Fact:

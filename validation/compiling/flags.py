@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,25 @@ _LIBRARY_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h", "curand.h", "cu
 _CLANG_ONLY = re.compile(
     r"--(offload-arch|amdgpu-target)=|-m|-f|-W|-R|--(no-)?(gpu|hip|rocm)-|-?amdgpu-|--amdgpu-"
 )
+# With their values, which follow either `=` or a space.
+_NVCC_ONLY = re.compile(
+    r"--?(gencode|generate-code|arch|gpu-architecture|code|gpu-code|Xptxas|ptxas-options|Xcudafe|Xfatbin"
+    r"|Xcompiler|compiler-options|maxrregcount|ftz|fmad|prec-div|prec-sqrt|threads|diag-suppress)(=.*)?"
+)
+_NVCC_SWITCH = re.compile(
+    r"--?(expt-[\w-]+|extended-lambda|lineinfo|generate-line-info|extra-device-vectorization|restrict"
+    r"|use_fast_math|allow-unsupported-compiler|res-usage|resource-usage)"
+)
+# What --use_fast_math stands for. -ffast-math would also assume that nothing is infinite or NaN.
+_FAST_MATH = (
+    "-fgpu-approx-transcendentals",
+    "-fgpu-flush-denormals-to-zero",
+    "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+)
+_AMD_LIBRARIES = {
+    "-lcuda": "-lamdhip64", "-lcudart": "-lamdhip64", "-lcublas": "-lhipblas", "-lcublasLt": "-lhipblaslt",
+    "-lcufft": "-lhipfft", "-lcurand": "-lhiprand", "-lcusolver": "-lhipsolver", "-lcusparse": "-lhipsparse",
+}  # fmt: skip
 
 
 def arch_variables(arch: str) -> dict[str, str]:
@@ -49,6 +69,25 @@ def as_cuda(request: BuildRequest) -> BuildRequest:
         ),
         link_flags=(*request.link_flags, *(["-lcublas"] if uses_blas else [])),
     )
+
+
+def as_hip(request: BuildRequest) -> BuildRequest:
+    """CUDA for hipcc. Torch's hipify renames what is in the sources, and leaves the flags as they are."""
+    kept: list[str] = []
+    try:
+        given = iter(shlex.split(" ".join(request.device_flags)))  # one string may hold several
+    except ValueError:
+        return request  # the shell will say so
+    for flag in given:
+        if with_value := _NVCC_ONLY.fullmatch(flag):
+            if not with_value[2]:
+                next(given, None)
+        elif not _NVCC_SWITCH.fullmatch(flag):
+            kept.append(shlex.quote(flag))
+        elif flag.endswith("use_fast_math"):
+            kept += _FAST_MATH
+    libraries = tuple(_AMD_LIBRARIES.get(flag, flag) for flag in request.link_flags)
+    return dataclasses.replace(request, device_flags=tuple(kept), link_flags=libraries)
 
 
 def with_wheels(request: BuildRequest, toolkit: Path, links: Path) -> BuildRequest:

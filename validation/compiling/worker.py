@@ -12,7 +12,7 @@ from unittest import mock
 import torch
 
 from ..contract import Stop, from_json, to_json
-from .flags import SHIM, arch_variables, as_cuda, with_wheels, wrap_flag
+from .flags import SHIM, arch_variables, as_cuda, as_hip, with_wheels, wrap_flag
 from .request import BuildRequest
 from .survey import read_survey
 
@@ -79,6 +79,8 @@ class BuildWorker:
                 raise Stop("unsupported", "building CUDA or HIP needs the CUDA toolkit; set CUDA_HOME")
             request = as_cuda(request) if request.is_hip else request
             request = with_wheels(request, Path(cpp_extension.CUDA_HOME), Path("lib").resolve())
+        elif request.needs_toolkit and not request.is_hip:
+            request = as_hip(request)
         self._write_sources(request)
         with (
             mock.patch.object(cpp_extension, "_run_ninja_build", lambda *_, **__: in_place_of_ninja()),

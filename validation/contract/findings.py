@@ -67,7 +67,7 @@ _MEANINGS = {
         "unsupported": "It needs a package, compiler or feature that this machine or the judge lacks.",
         "too_slow": "It was making progress in Triton's interpreter, too slowly to finish.",
         "emulated_ranks": "It passed on gloo and the CPU, with the ranks and the shape that are stated.",
-        "port_failure": "HIP failed on NVIDIA in a way that the port can explain.",
+        "port_failure": "It failed on the other vendor's GPU in a way that the port can explain.",
     },
     Cause.MACHINE: {
         "machine_fault": "The machine or the judge failed; the next run tries again.",

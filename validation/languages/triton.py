@@ -8,7 +8,9 @@ from .base import KernelLanguage
 
 _IMPORT = re.compile(r"^[ \t]*(?:import|from)[ \t]+triton\b", re.MULTILINE)
 _NOT_ON_TARGET = re.compile(r"(?i)not supported (?:in|on|by|for)|requires? (?:\.target|sm_?\d|NVIDIA|AMD)")
-_NVIDIA_ONLY = re.compile(r"inline_asm|\bextra\.cuda|\bextra import cuda|__nv_|\bnvidia\b|TensorDescriptor")
+_NVIDIA_ONLY = re.compile(
+    r"inline_asm|\bextra\.cuda|\bextra import cuda|__nv_|\bnvidia\b|TensorDescriptor|[\"']tf32"
+)
 _AMD_ONLY = re.compile(r"inline_asm|\bextra\.hip|\bextra import hip|__ocml_|amdgcn|fnuz|float8e\db\d")
 
 LANGUAGE = KernelLanguage(
