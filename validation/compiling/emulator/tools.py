@@ -1,0 +1,26 @@
+"""Finds a C++ compiler for the emulator. It needs neither torch nor a GPU toolkit."""
+
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from ..targets.tools import Lack, Toolchain, home_of, python_headers
+
+# clang builds a row about four times as fast as g++.
+_COMPILERS = ("clang++-20", "clang++-19", "clang++-18", "clang++-17", "clang++", "g++")
+_OLDEST = {"clang": 17, "g++": 11}
+
+
+def find_compiler() -> Toolchain | Lack:
+    if platform.machine() != "x86_64":
+        return Lack("the emulator runs only on x86-64", "another machine")
+    if not Path(python_headers(), "Python.h").is_file():
+        return Lack("Python's headers were not found", "Python's development package, such as python3-dev")
+    for program in filter(None, map(shutil.which, _COMPILERS)):
+        name = "clang" if "clang" in Path(program).name else "g++"
+        version = subprocess.run([program, "-dumpversion"], capture_output=True, text=True).stdout.strip()
+        if (major := re.match(r"\d+", version)) and int(major[0]) >= _OLDEST[name]:
+            return Toolchain((program,), f"{name} {version}", home_of(program))
+    return Lack("neither clang 17 nor g++ 11, or a later one, was found", "clang, or g++")
