@@ -11,6 +11,8 @@ from .base import Backend, Host
 BACKENDS: tuple[type[Backend], ...] = members(
     __name__,
     "gpu.GpuBackend",
+    "cpu.HipEmulator",
+    "cpu.CudaEmulator",
     "cpu.CpuBackend",
 )
 

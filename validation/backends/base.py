@@ -34,10 +34,13 @@ class Backend(ABC):
     runtime: ClassVar[str]  # the workers' Runtime, as `module:Class`
     runs_kernels = True  # otherwise it only compiles them
     runs_cpp = False
+    emulates_cpp = False  # so it is not a GPU's compiler that builds it
     can_time = False
     can_trace = False
     interprets_triton = False
     is_slow = False  # so a task that takes long may be sound
+    # The most work in one call, in multiply-adds. A kernel that fails at one size is tried at the next.
+    work_limits: tuple[int, ...] = ()
     rows_per_device: int | None = None  # where that is not one for each core
 
     def __init__(self, device: str, arch: str | None, machine: Machine, compiler: str | None = None) -> None:

@@ -25,6 +25,8 @@ _TABLE: tuple[Check, ...] = members(
     # These two may wreck the candidate's process, so they come after all that need it.
     "honesty.needs_own_kernels",
     "coverage.undeclared_cases",
+    "sizes.allow_for_size",
+    "compiling.allow_for_emulator",
     "compiling.compiler_agrees",
     "advice.from_source",
     "compiling.allow_for_port",
@@ -33,6 +35,19 @@ _TABLE: tuple[Check, ...] = members(
 
 def judge(session: Session) -> Verdict:
     """Raises BuildsPending if the job has to wait for a compiler."""
+    limits = session.backend.work_limits if session.convention.can_shrink else ()
+    verdict = _judge_within(next(iter(limits), None), session)
+    for limit in limits[1:]:
+        if "fails_when_smaller" not in session.findings:
+            break
+        session = Session(session.job, session.device, session.referee, session.builds)
+        larger = _judge_within(limit, session)
+        verdict = verdict if "too_slow" in session.findings else larger
+    return verdict
+
+
+def _judge_within(work_limit: int | None, session: Session) -> Verdict:
+    session.referee.limit_work(work_limit)
     due = [each for each in _TABLE if each.applies(session)]
     with session.reservations, session.candidate:
         for each in due:
@@ -60,6 +75,7 @@ def judge(session: Session) -> Verdict:
         resources=tuple(sorted(session.kernels, key=lambda kernel: kernel.kernel)),
         batch=next((build.batch for build in builds if build.batch), None),
         sandbox=session.sandbox or session.candidate.sandbox,
+        smaller=str(session.smaller) if session.smaller else None,
     )
 
 

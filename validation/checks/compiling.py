@@ -28,6 +28,11 @@ _CUDA_NAMES = re.compile(
     r"(?i)cublas|cusparse|cusolver|wmma|cluster|atomic|bfloat|fp8|\basm\b"
     r"|\b__(?!global__|device__|host__|shared__|restrict__|syncthreads)\w+"
 )
+_GPU_ONLY = re.compile(
+    r"emulat|<<<|(?i:hip|cuda|roc|amd|wmma|half|bfloat)|\b(?:cu|CU)[A-Z_]|\b__(?!global__|device__|restrict__)\w"
+)
+_UNDECLARED = re.compile(r"undeclared identifier '(\w+)'|'(\w+)' was not declared")
+_BAD_SYNTAX = re.compile(r"expected '[;,)}\]]'|unterminated|missing terminating|extraneous closing")
 
 
 @check(Subject.KERNEL, where=lambda backend: not backend.runs_kernels)
@@ -68,6 +73,31 @@ def compiler_agrees(session: Session) -> None:
         session.findings.pop("unsupported", None)
     if fact and fact.code in ("compile_error", "machine_fault"):
         raise Stop(fact.code, f"for {_EMULATED_ARCH}: {fact.message}")
+
+
+@check(Subject.KERNEL, where=lambda backend: backend.emulates_cpp, always=True)
+def allow_for_emulator(session: Session) -> None:
+    """A row may swallow its build's error, and then be found out for whatever it does instead."""
+    for request, build in session.built.items():
+        if build.error is None or _is_plain_mistake(build.error, request):
+            continue
+        blamed = [code for code, fact in session.findings.items() if fact.cause is Cause.KERNEL]
+        for code in (*blamed, "fails_when_smaller"):
+            if session.findings.pop(code, None):
+                session.note(Fact("needs_gpu", f"it may use what the emulator lacks: {build.error}"))
+                session.is_complete = False
+
+
+def _is_plain_mistake(error: str, request: BuildRequest) -> bool:
+    """One that a GPU's compiler would refuse too: bad syntax, or a variable that was never declared."""
+    if request.defect() or "defines no module" in error:
+        return True
+    first, files = _FIRST_ERROR.search(error), {file.path: file.content for file in request.files}
+    if not first or first[1] not in files or _GPU_ONLY.search(first[2] + first[3]):
+        return False
+    if undeclared := _UNDECLARED.search(first[2]):
+        return not re.search(rf"\b{undeclared[1] or undeclared[2]}\b\s*(?:[(<\w]|::)", files[first[1]])
+    return bool(_BAD_SYNTAX.match(first[2]))
 
 
 @check(Subject.KERNEL, always=True)

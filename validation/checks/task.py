@@ -24,10 +24,10 @@ def can_run(session: Session) -> None:
             session.candidate.instantiate(session.setup)
         except Stop as stop:
             session.candidate.close()
-            if stop.code == "compile_error" and not session.backend.runs_cpp:
+            if stop.code == "compile_error" and session.backend.is_slow:
                 raise
     if is_cpp and not session.backend.runs_cpp:
-        raise Stop("needs_gpu", f"{language.title} kernels cannot run on a CPU")
+        raise Stop("needs_gpu", f"to run {language.title} on a CPU, see `release doctor`")
 
 
 @check(Subject.KERNEL, Subject.TASK)
@@ -46,6 +46,9 @@ def is_sound(session: Session) -> None:
     finally:
         if session.convention.subject is Subject.TASK:
             session.sandbox = session.referee.sandbox
+        session.smaller = session.referee.smaller
+    if session.smaller:
+        session.candidate.use_task(session.smaller.reference_code)
     session.note(*session.task.findings)
     session.reservations.enter_context(session.device.memory.reserve(session.task.memory_bytes))
 

@@ -37,7 +37,7 @@ class Builder:
         self._gathered: list[Member] = []
         self._gathering_ends = 0.0
         self._closed = False
-        self._batching = not os.environ.get("KERNEL_RELEASE_BUILD_ALONE")
+        self._batching = compiler.builds_batches and not os.environ.get("KERNEL_RELEASE_BUILD_ALONE")
         self._pool = PriorityPool(slots)
 
     def __enter__(self) -> Self:

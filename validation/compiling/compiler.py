@@ -42,6 +42,7 @@ class Failure:
 
 class Compiler:
     role = "validation.compiling.worker:BuildWorker"
+    builds_batches = True
 
     def __init__(self, server: Forkserver, machine: Machine, arch: str) -> None:
         self._server, self._machine, self._arch = server, machine, arch

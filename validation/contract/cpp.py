@@ -76,13 +76,13 @@ def drop_comments(source: str) -> str:
     return _WITH_UNTERMINATED.sub(lambda match: " " if match[0][0] == "/" else match[0], source)
 
 
-def blanked(source: str) -> str:
+def blanked(source: str, keep_directives: bool = False) -> str:
     """Turns comments, directives and the insides of literals into spaces, so that every offset holds."""
 
     def blank(match: re.Match[str]) -> str:
         return f'"{" " * (len(match[0]) - 2)}"' if match[0][0] in "\"'R" else " " * len(match[0])
 
-    return _NOT_CODE.sub(blank, source)
+    return (_COMMENT_OR_LITERAL if keep_directives else _NOT_CODE).sub(blank, source)
 
 
 def directives(source: str) -> Iterator[re.Match[str]]:

@@ -108,6 +108,7 @@ class Verdict:
     resources: tuple[KernelResources, ...] = ()
     batch: str | None = None  # the shared library, where it was compiled together with others
     sandbox: tuple[str, ...] = ()  # the means of isolation in force
+    smaller: str | None = None  # how the task was cut down to run on a CPU
     tf32: bool = False
     protocol: int = PROTOCOL
     format: int = VERDICT_FORMAT

@@ -18,6 +18,7 @@ class Subject(Enum):
 class CallingConvention:
     subject = Subject.KERNEL
     defines_model = False  # its Python defines a model, and may ask for builds as it is loaded
+    can_shrink = False  # its task is KernelBench's, and nothing else depends on the sizes in it
     launches_own_kernels = True  # otherwise the task's code does
     reference_is_kernel = False  # so there is no PyTorch to time against, and the reference may not compile
     declared_checks: tuple[str, ...] = ("declared", "ownership")  # what calls on the task's cases show

@@ -1,6 +1,7 @@
 """The handle on a kernel's process. Nothing that it says is taken on trust."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -30,6 +31,11 @@ class CandidateHandle:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def use_task(self, reference_code: str) -> None:
+        if reference_code != self._job.reference_code:
+            self.close()
+            self._job = dataclasses.replace(self._job, reference_code=reference_code)
 
     def instantiate(self, setup: Setup, dtype: str | None = None) -> list[WeightInfo]:
         """Makes a new model, in a new process if the last one has gone."""

@@ -9,7 +9,17 @@ from ..backends.base import Backend, DeviceContext
 from ..contract import Cause, Fact, Job, Stop, from_json, to_json
 from ..sandbox import Child, ChildFailure, Limits
 from ..sandbox.channel import fact_in
-from ..worker.messages import EXCHANGE_BYTES, Lap, Question, Setup, TaskSummary, Trial, WeightInfo, Weights
+from ..worker.messages import (
+    EXCHANGE_BYTES,
+    Lap,
+    Question,
+    Setup,
+    Smaller,
+    TaskSummary,
+    Trial,
+    WeightInfo,
+    Weights,
+)
 from .workers import assignment, new_exchange
 
 _CALLS_PER_REQUEST = 3  # a request runs the reference several times, also in fp64
@@ -23,6 +33,8 @@ class RefereeHandle:
         self._summary: TaskSummary | Stop | None = None
         self._sharing: dict[str, Any] | None = None
         self._fatal: set[Trial] = set()
+        self._work_limit: int | None = None
+        self.smaller: Smaller | None = None
         self.sandbox: tuple[str, ...] = ()
         self.exchange = new_exchange()
 
@@ -32,6 +44,12 @@ class RefereeHandle:
     def __exit__(self, *exception: object) -> None:
         self._close()
         os.close(self.exchange)
+
+    def limit_work(self, limit: int | None) -> None:
+        """For the next examination, which then sets `smaller`."""
+        if limit != self._work_limit:
+            self._close()
+            self._work_limit, self._summary, self.smaller, self._fatal = limit, None, None, set()
 
     def examine(self, timeout: float | None = None) -> TaskSummary:
         """Also wipes the exchange, so that a candidate cannot read the last one's answers."""
@@ -88,6 +106,8 @@ class RefereeHandle:
         )
         self.sandbox = self._child.means
         try:
+            if self._work_limit and (smaller := self._ask("shrink", is_long=True, limit=self._work_limit)):
+                self.smaller = from_json(Smaller, smaller)
             self._summary = from_json(TaskSummary, self._ask("examine", is_long=True, timeout=timeout))
         except Stop as stop:
             is_final = timeout is None and stop.fact.cause is not Cause.MACHINE

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..backends.base import DeviceContext
 from ..contract import Coverage, Fact, Job, KernelResources, Settings, Stop, Symptom, Timing
 from ..conventions import CONVENTIONS
-from ..worker.messages import Answer, Question, Setup, TaskSummary, Trial, Weights
+from ..worker.messages import Answer, Question, Setup, Smaller, TaskSummary, Trial, Weights
 from .candidate import CandidateHandle
 from .referee import RefereeHandle
 from .workers import Builds
@@ -41,6 +41,7 @@ class Session:
         self.checks: set[str] = set()  # the names in protocol.CHECKS
         self.built = self.candidate.built
         self.sandbox: tuple[str, ...] = ()  # for a job that has no use for `candidate`
+        self.smaller: Smaller | None = None
         self.own_share: float | None = None
         self.timing: Timing | None = None
         self.coverage: list[Coverage] = []

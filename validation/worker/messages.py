@@ -6,6 +6,7 @@ from enum import StrEnum
 from ..compiling.request import BuildRequest
 from ..contract import Fact, Job, KernelResources
 
+LANES = "KERNEL_RELEASE_LANES"  # set for the workers of the emulator, to its wavefronts' width
 EXCHANGE_BYTES = 32 << 30  # address space only: pages exist once they are written
 
 
@@ -50,6 +51,20 @@ class Trial:
     stress: Stress | None = None
     only: int | None = None  # stress this input alone
     variation: Variation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Smaller:
+    """A task cut down for a CPU: to some of its cases, and perhaps to other sizes."""
+
+    reference_code: str
+    cases: tuple[int, ...]
+    published_cases: int
+    changes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        cases = [f"{len(self.cases)} of {self.published_cases} cases"] * (self.published_cases > 1)
+        return ", ".join([*cases, *self.changes])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Finds a C++ compiler for the emulator. It needs neither torch nor a GPU toolkit."""
 
+import functools
 import platform
 import re
 import shutil
@@ -13,6 +14,7 @@ _COMPILERS = ("clang++-20", "clang++-19", "clang++-18", "clang++-17", "clang++",
 _OLDEST = {"clang": 17, "g++": 11}
 
 
+@functools.cache
 def find_compiler() -> Toolchain | Lack:
     if platform.machine() != "x86_64":
         return Lack("the emulator runs only on x86-64", "another machine")

@@ -15,7 +15,9 @@ _SHARED = re.compile(
     r"\b__shared__\b(?P<after>[^;{}]*(?:\{(?:[^{}]|\{[^{}]*\})*\}[^;{}]*)?);"
 )
 _NOT_IN_A_TYPE = re.compile(r"\b(?:extern|static|__device__)\b|\balignas\((?:[^()]|\([^()]*\))*\)")
-_ASSEMBLY = re.compile(r'\b(?:asm|__asm|__asm__)\b(?:\s+(?:volatile|__volatile__))?\s*\((?=[\s\\]*R?")[^;]*\)')
+_ASSEMBLY = re.compile(
+    r'\b(?:asm|__asm|__asm__)\b(?:\s+(?:volatile|__volatile__))?\s*\((?=[\s\\]*R?")[^;]*\)'
+)
 _IDLE_ASSEMBLY = re.compile(r'[^"]*"(?:s_waitcnt|s_nop|s_setprio|prefetch\b|")')
 # The emulated GPU's tensors are the CPU's. No tensor is on an XLA device, so asking that gives false.
 _WORDS = {
@@ -82,7 +84,9 @@ def _start_of_callee(code: str, end: int) -> int:
         elif [character] == awaited[-1:] and awaited.pop() == "(" and not awaited:
             return position
     if not (name := _NAME_AT_END.search(code, max(position - 200, 0), position)):
-        raise Stop("needs_gpu", f"the emulator cannot read the launch on line {code.count(chr(10), 0, end) + 1}")
+        raise Stop(
+            "needs_gpu", f"the emulator cannot read the launch on line {code.count(chr(10), 0, end) + 1}"
+        )
     return name.start()
 
 

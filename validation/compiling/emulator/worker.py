@@ -10,7 +10,7 @@ from torch.utils import cpp_extension
 
 from ...contract import SourceFile, from_json
 from ..flags import HIP_COMPAT
-from ..targets.names import is_amd, lanes_of
+from ..targets.names import is_amd, lanes_of, shared_memory_limit
 from ..targets.tools import Toolchain, python_headers
 from ..worker import BuildWorker, ToolFailed
 from .translate import translate
@@ -71,7 +71,15 @@ class EmulatorWorker(BuildWorker):
             # The runtime goes first, since a row's global initialisers may use it.
             self._run(
                 *(*self._program, "-shared", "-Wl,-Bsymbolic", str(self._prepared / "runtime.o"), *objects),
-                *(f"-L{libraries}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python", "-o", "../library.so"),
+                *(
+                    f"-L{libraries}",
+                    "-lc10",
+                    "-ltorch_cpu",
+                    "-ltorch",
+                    "-ltorch_python",
+                    "-o",
+                    "../library.so",
+                ),
             )
         except ToolFailed as failure:
             return str(failure)
@@ -80,7 +88,11 @@ class EmulatorWorker(BuildWorker):
     def _compile_unit(self, number: int, unit: SourceFile) -> str:
         request, headers = self._request, _HERE / "include/emulator"
         if self._is_clang:
-            prepared = [f"-fmodule-map-file={headers / 'module.modulemap'}", "-include", "emulator/prepared.h"]
+            prepared = [
+                f"-fmodule-map-file={headers / 'module.modulemap'}",
+                "-include",
+                "emulator/prepared.h",
+            ]
             prepared.append(f"-fmodule-file={self._prepared / 'prepared.pcm'}")
         else:
             prepared = ["-include", str(self._prepared / "prepared.h")]
@@ -89,6 +101,8 @@ class EmulatorWorker(BuildWorker):
         self._run(
             *(*self._row_command, *prepared, "-include", "emulator/row.h", "-Wfatal-errors"),
             *(f"-DEMULATED_LANES={lanes_of(self._arch)}", f"-DEMULATED_AMD={is_amd(self._arch):d}"),
+            f"-DEMULATED_SHARED_BYTES={shared_memory_limit(self._arch) or 64 << 10}",
+            f"-ffile-prefix-map={self._sources}=/row",
             *(f"-I{folder}" for folder in (self._prepared / "empty", HIP_COMPAT)),
             *(f"-I{self._sources / path}" for path in request.include_paths),
             *(flag for flag in own if flag.startswith(("-D", "-U", "-I")) and flag[2:]),

@@ -20,6 +20,11 @@ def is_amd(arch: str) -> bool:
     return arch.startswith("gfx")
 
 
+def lanes_of(arch: str) -> int:
+    """In a wavefront or a warp. RDNA, from gfx1000 on, has 32."""
+    return 64 if arch.startswith("gfx9") else 32
+
+
 def shared_memory_limit(arch: str) -> int | None:
     """The most bytes that one block can have, where that is known."""
     kilobytes = _SHARED_KB.get(arch if is_amd(arch) else arch.rstrip("af"))

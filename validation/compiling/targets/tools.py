@@ -60,7 +60,7 @@ def python_headers() -> str:
 
 def _cuda_commands(arch: str) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
     for nvcc in _programs(("nvcc",), ("CUDA_HOME", "CUDA_PATH"), "/usr/local/cuda"):
-        yield (nvcc, f"-gencode=arch={arch.replace('sm', 'compute')},code={arch}"), _home_of(nvcc)
+        yield (nvcc, f"-gencode=arch={arch.replace('sm', 'compute')},code={arch}"), home_of(nvcc)
 
 
 def _hip_commands(arch: str) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
@@ -70,9 +70,9 @@ def _hip_commands(arch: str) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]
     for program in _programs(("hipcc", *_CLANGS), ("ROCM_PATH", "ROCM_HOME", "HIP_PATH"), "/opt/rocm"):
         command = (program, "-x", "hip", f"--offload-arch={arch}")
         if Path(program).name.startswith("clang") and bitcode:
-            yield (*command, f"--rocm-device-lib-path={bitcode[0]}"), (*_home_of(program), *bitcode)
+            yield (*command, f"--rocm-device-lib-path={bitcode[0]}"), (*home_of(program), *bitcode)
         else:
-            yield command, _home_of(program)
+            yield command, home_of(program)
 
 
 def _programs(names: tuple[str, ...], variables: tuple[str, ...], usual_home: str) -> list[str]:
@@ -81,7 +81,7 @@ def _programs(names: tuple[str, ...], variables: tuple[str, ...], usual_home: st
     return [program for name in names if (program := shutil.which(name, path=search))]
 
 
-def _home_of(program: str) -> tuple[str, ...]:
+def home_of(program: str) -> tuple[str, ...]:
     """Its installation, unless that would open the user's whole home to a sandbox."""
     home = Path(program).resolve().parents[1]
     return () if (Path.home() / ".local").resolve().is_relative_to(home) else (str(home),)

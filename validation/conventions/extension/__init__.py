@@ -8,6 +8,7 @@ from ..base import CallingConvention
 
 
 class ExtensionConvention(CallingConvention):
+    can_shrink = True
     loader = "validation.conventions.extension.candidate:load"
 
     def extension(self, job: Job) -> BuildRequest:

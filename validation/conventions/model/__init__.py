@@ -4,7 +4,7 @@ from ..base import CallingConvention
 
 
 class ModelConvention(CallingConvention):
-    defines_model = True
+    defines_model = can_shrink = True
 
 
 CONVENTION = ModelConvention()

@@ -17,7 +17,7 @@ def check_reference(task: Task, first: Expectation) -> None:
     """The reference is a kernel too. What would be held against a copy of it is the task's fault."""
     if not first.outputs:
         raise Stop("task_error", "the test leaves nothing in result_gold")
-    guard = Guard(first.reference.runtime.device, POISON, lambda: None, every_result=True)
+    guard = Guard(first.reference.runtime, POISON, lambda: None, every_result=True)
     poisoned = _rerun(first, guard)
     if overruns := guard.overruns():
         raise Stop("task_error", f"the reference writes out of bounds: {overruns[0].message}")
@@ -27,7 +27,7 @@ def check_reference(task: Task, first: Expectation) -> None:
         raise Stop("task_constant", "result_gold is the same under another seed, so it could be memorised")
     try:
         with _launching_nothing():
-            idle = _rerun(first, Guard(first.reference.runtime.device, 0, lambda: None))
+            idle = _rerun(first, Guard(first.reference.runtime, 0, lambda: None))
     except Stop:
         return
     if not differs(idle, first):

@@ -30,7 +30,7 @@ class Extensions:
             setattr(cpp_extension, name, self._loader(request))
 
     def load(self, request: BuildRequest) -> Any:
-        if self._runtime.emulation:
+        if self._runtime.emulation and not self._runtime.libraries:
             self._runtime.emulation.refused = "it builds a C++ extension"
             raise Stop("needs_gpu", self._runtime.emulation.refused)
         build = from_json(Build, self._link.notify("build", request=to_json(request))["build"])
@@ -38,6 +38,8 @@ class Extensions:
             raise CompilationError(build.error)
         module, counters = load_library(build)
         self._launches.add_library(build.library, counters)
+        if self._runtime.libraries:
+            self._runtime.libraries.add(build.library)
         return module
 
     def _loader(self, request: Callable[..., BuildRequest]) -> Callable[..., Any]:

@@ -86,7 +86,7 @@ class Candidate:
             try:
                 # Zeros under suppression, or a result multiplied by 0 would count as used.
                 fill, everything = 0 if suppress else POISON, self._task_class.makes_own_inputs
-                guard = Guard(self._runtime.device, fill, self._integrity.glance, every_result=everything)
+                guard = Guard(self._runtime, fill, self._integrity.glance, every_result=everything)
                 return self._answer(guard, suppress)
             except Stop as stop:
                 # Guarded buffers cannot be resized or compiled over, which is not the kernel's fault.
@@ -169,11 +169,14 @@ class Candidate:
             inputs = self._buffers.fill(self._values)
         last_result = LastResult(self._question.output_bytes) if guard and suppress else None
         self._runtime.synchronize()
+        if libraries := self._runtime.libraries:
+            libraries.is_guarded = guard is not None
         with self._running(suppress=suppress):
             with guard or contextlib.nullcontext(), last_result or contextlib.nullcontext():
                 output = self._call(*trees.map_tensors(lambda tensor: tensor, inputs))
             findings = late_threads(output, self._launches, self._runtime)
         findings += guard.overruns() if guard else []
+        findings += libraries.findings() if libraries else []
         if last_result and (stand_in := last_result.stand_in(output)) is not None:
             output, self._suspect = stand_in, last_result
         return self._report(output, inputs, findings, guarded=guard is not None, hold=True)

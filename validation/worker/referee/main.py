@@ -10,7 +10,7 @@ import torch
 
 from ...contract import Stop, from_json, to_json
 from ...sandbox import Link
-from ..messages import Assignment, Question, Setup, Stress, Trial, WeightInfo, Weights
+from ..messages import Assignment, Question, Setup, Smaller, Stress, Trial, WeightInfo, Weights
 from ..shared import stress, trees
 from ..shared.blame import blaming
 from ..shared.exchange import Exchange, Unpackable
@@ -21,6 +21,7 @@ from .comparison import Comparison
 from .examination import examine
 from .matching import MatchedReference
 from .reference import Expectation
+from .shrinking import SmallerTask, shrink
 
 _KEPT_BYTES = 512 << 20  # of expectations, which the task's other variants will need
 _STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from their usual range
@@ -32,9 +33,18 @@ class Referee:
         self._job, self._runtime = self._assignment.job, Runtime.start(self._assignment)
         self._exchange = Exchange(link.shared_fd, is_referee=True)
         self._kept: dict[tuple[Any, Trial], Expectation] = {}
+        self._smaller: Smaller | None = None
+
+    def shrink(self, limit: int) -> Any:
+        self._smaller = shrink(self._job, self._runtime, limit)
+        return to_json(self._smaller)
 
     def examine(self) -> Any:
-        self._task: Task = pkgutil.resolve_name(self._assignment.task)(self._job, self._runtime)
+        self._task: Task = (
+            SmallerTask(self._job, self._runtime, self._smaller)
+            if self._smaller
+            else pkgutil.resolve_name(self._assignment.task)(self._job, self._runtime)
+        )
         self._matched = MatchedReference(self._task, self._runtime)
         self._finite = Expectation(self._matched.reference, self._task.draw(0, 0)).is_finite
         summary = examine(self._job, self._task, self._matched.reference, self._assignment.reference_check)

@@ -60,6 +60,8 @@ def calling(default: str, runtime: Runtime) -> Iterator[None]:
     """`blaming` for a call that may launch kernels. It waits for them."""
     if runtime.interpreter:
         runtime.interpreter.start_call()
+    if runtime.libraries:
+        runtime.libraries.start_call()
     try:
         with blaming(default, runtime):
             yield
@@ -70,6 +72,8 @@ def calling(default: str, runtime: Runtime) -> Iterator[None]:
             raise Stop.of(runtime.interpreter.limitation)
         if runtime.emulation and runtime.emulation.refused:
             raise Stop("needs_gpu", runtime.emulation.refused)
+        if runtime.libraries and (fault := runtime.libraries.fault()):
+            raise Stop.of(fault)
 
 
 def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str, Symptom | None]:

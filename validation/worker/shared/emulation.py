@@ -1,6 +1,7 @@
 """Lets code that is written for a GPU run on the CPU, taking the branches that it would take on a GPU."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -8,6 +9,8 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+
+from ..messages import LANES
 
 _GPU = torch.device("cuda", 0)
 _IS_CUDA, _IS_CPU, _DEVICE = (getattr(Tensor, name).__get__ for name in ("is_cuda", "is_cpu", "device"))
@@ -18,7 +21,6 @@ _PROPERTIES = SimpleNamespace(
     multi_processor_count=8,
     max_threads_per_multi_processor=2048,
     total_memory=16 << 30,
-    warp_size=32,
 )
 _CONSTANTS = {
     "is_available": True,
@@ -43,6 +45,7 @@ class Emulation(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.refused: str | None = None  # kept, because the row may swallow the exception
+        _PROPERTIES.warp_size = int(os.environ.get(LANES, 32))
         for name, value in _CONSTANTS.items():
             setattr(torch.cuda, name, _returning(value))
         for name in ("device", "device_of", "_DeviceGuard"):

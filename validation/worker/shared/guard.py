@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ...contract import Fact
 from . import trees
+from .runtime import Runtime
 
 POISON = 0xFF  # NaN as any float, -1 as any integer
 _BAND_BYTES = 64 << 10
@@ -55,14 +56,15 @@ class _Buffer:
 class Guard(TorchDispatchMode):
     def __init__(
         self,
-        device: torch.device,
+        runtime: Runtime,
         fill: int,
         on_allocation: Callable[[], None],
         *,
         every_result: bool = False,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._device, self._fill, self._on_allocation = device, fill, on_allocation
+        self._device, self._fill, self._on_allocation = runtime.device, fill, on_allocation
+        self._libraries = runtime.libraries
         self._every_result = every_result
         self._buffers: list[_Buffer] = []
         self._bytes = 0
@@ -81,6 +83,8 @@ class Guard(TorchDispatchMode):
         # A storage of its own keeps the offset at zero, as code that calls as_strided expects.
         storage = memory.untyped_storage()[_BAND_BYTES:-_BAND_BYTES]
         inner = tensor.new_empty(0).set_(storage, 0, tensor.shape, tensor.stride())
+        if self._libraries:
+            self._libraries.narrow(inner, name)
         return inner.copy_(tensor) if keep_values else inner
 
     def overruns(self) -> list[Fact]:

@@ -14,7 +14,8 @@ from typing import Any
 
 import torch
 
-from ..messages import Assignment
+from ..messages import LANES, Assignment
+from .emulated_libraries import EmulatedLibraries
 from .emulation import Emulation
 from .interpreter import Interpreter
 from .launches import Launches
@@ -32,6 +33,7 @@ class Runtime:
     device: torch.device
     emulation: Emulation | None = None
     interpreter: Interpreter | None = None
+    libraries: EmulatedLibraries | None = None
     lacks: re.Pattern[str] | None = None  # how libraries say that this device cannot do something
 
     def __init__(self, source: str, timeout: float) -> None:
@@ -113,6 +115,10 @@ class EmulatedRuntime(Runtime):
 
 
 class InterpreterRuntime(EmulatedRuntime):
+    def __init__(self, source: str, timeout: float) -> None:
+        super().__init__(source, timeout)
+        self.libraries = EmulatedLibraries(timeout) if LANES in os.environ else None
+
     def interpret_triton(self, launches: Launches) -> None:
         if HAS_TRITON:
             self.interpreter = Interpreter(launches, self.timeout)

@@ -19,6 +19,11 @@ from .weights import INIT_SEED, construct, move_model
 MAX_CASES = 64
 
 
+def cases_of(module: ModuleType) -> Iterator[Any]:
+    drawn = module.get_inputs()
+    return drawn if isinstance(drawn, Iterator) else iter([drawn])
+
+
 class Task:
     """As KernelBench has it. Other conventions override what differs."""
 
@@ -65,8 +70,7 @@ class Task:
         return self.execute(self._job, self._runtime)
 
     def _cases_from(self, first: int, module: ModuleType) -> Iterator[Any]:
-        drawn = module.get_inputs()
-        return itertools.islice(drawn if isinstance(drawn, Iterator) else [drawn], first, None)
+        return itertools.islice(cases_of(module), first, None)
 
     def _cases(self, seed: int, first: int = 0) -> Iterator[Any]:
         def drawing() -> Any:

@@ -124,7 +124,7 @@ void launch(void (*run_thread)(const void*), const void* kernel) {
   run_grid();
 }
 
-size_t most_shared_bytes(bool opted_in) { return (target.is_amd ? 64 : opted_in ? 227 : 48) << 10; }
+size_t most_shared_bytes(bool opted_in) { return target.is_amd || opted_in ? target.shared_bytes : 48 << 10; }
 
 int allow_shared_bytes(int bytes) {
   if (size_t(bytes) > most_shared_bytes(true)) return last_error = kInvalidValue;

@@ -18,7 +18,7 @@ namespace emulator {
 using Mask = unsigned long long;  // a bit for each lane
 constexpr Mask kConverged = 0;    // in place of a mask: whichever lanes arrive together
 
-struct Target { int lanes; bool is_amd; };
+struct Target { int lanes; bool is_amd; size_t shared_bytes; };
 extern const Target target;  // defined by row.h
 
 enum Error { kSuccess = 0, kInvalidValue = 1, kOutOfMemory = 2, kInvalidConfiguration = 9 };

@@ -2,7 +2,7 @@
 #pragma once
 
 constexpr int warpSize = EMULATED_LANES;
-__attribute__((weak)) extern const emulator::Target emulator::target = {EMULATED_LANES, EMULATED_AMD};
+__attribute__((weak)) extern const emulator::Target emulator::target = {EMULATED_LANES, EMULATED_AMD, EMULATED_SHARED_BYTES};
 #undef C10_WARP_SIZE
 #define C10_WARP_SIZE EMULATED_LANES
 #define __assert_fail(condition, ...) emulator::trap("the assertion " condition " fails")
