@@ -34,6 +34,12 @@ def call(function: str, *arguments: int | bytes | None) -> int:
     return result
 
 
+def memory_file(name: str) -> int:
+    """conda's Python is built for a C library too old for `os.memfd_create`."""
+    close_on_exec = 1
+    return call("memfd_create", name.encode(), close_on_exec)
+
+
 def prctl(option: int, value: int, pointer: bytes | None = None) -> None:
     call("prctl", option, value, pointer, 0, 0)
 

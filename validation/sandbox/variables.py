@@ -28,6 +28,8 @@ _FIXED = {
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
     "OPENBLAS_NUM_THREADS": "1",
+    # LLVM's OpenMP, as in conda's torch, would register each fork by a process id that all sandboxes share.
+    "KMP_INIT_AT_FORK": "FALSE",
     "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # a parent that has initialised CUDA cannot be forked
     "TRITON_F32_DEFAULT": "ieee",
     "TORCHINDUCTOR_COMPILE_THREADS": "1",

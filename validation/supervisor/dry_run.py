@@ -14,6 +14,7 @@ from ..worker.messages import Reached
 from .workers import CompileClock, assignment, untrusted
 
 _CANARY_SECONDS = 600.0
+_NO_LINKER = "this Triton needs ld.lld to compile for AMD; set TRITON_HIP_LLD_PATH"
 
 _obstacles: dict[str, str | None] = {}
 
@@ -53,7 +54,8 @@ def triton_obstacle(arch: str, host: Host) -> str | None:
             except (Stop, ChildFailure) as failure:
                 if isinstance(failure, ChildFailure) and _is_machines_doing(failure):
                     raise
-                _obstacles[arch] = f"Triton does not know {arch}"
+                lacks_linker = "ld.lld" in failure.message  # Triton has had its own since 3.5
+                _obstacles[arch] = _NO_LINKER if lacks_linker else f"Triton does not know {arch}"
     return _obstacles[arch]
 
 

@@ -26,7 +26,9 @@ def assignment(job: Job, runtime: str, timeout: float) -> Any:
 
 def new_exchange() -> int:
     """The descriptor of the memory that tensors travel through."""
-    descriptor = os.memfd_create("exchange")
+    from ..sandbox.linux import memory_file  # Windows cannot import it, and runs no kernel
+
+    descriptor = memory_file("exchange")
     os.ftruncate(descriptor, EXCHANGE_BYTES)
     return descriptor
 

@@ -8,6 +8,7 @@ import contextlib
 import dis
 import errno
 import re
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -114,6 +115,9 @@ def _diagnose(error: BaseException, default: str, runtime: Runtime) -> tuple[str
         return "compile_error", Symptom.SYNTAX_ERROR
     if _is_named(error, "CompilationError", "PTXASError") or "PassManager::run failed" in report.text:
         return "compile_error", None
+    # Older Tritons meet a name that `tl` lacks as they hash the kernel, before their compiler can.
+    if isinstance(error, AttributeError) and _began_in(error, "triton/runtime/jit.py", "visit_Attribute"):
+        return "compile_error", None
     return "crash" if report.says(_GPU_FAULT) else default, None
 
 
@@ -126,6 +130,11 @@ def _is_raised_by_row(error: BaseException, runtime: Runtime) -> bool:
     code = place.tb_frame.f_code
     is_in_row = code.co_filename == "<string>" or Path(code.co_filename).is_relative_to(runtime.folder)
     return is_in_row and dis.opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
+
+
+def _began_in(error: BaseException, file: str, function: str) -> bool:
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_code.co_filename.endswith(file) and frame.f_code.co_name == function
 
 
 def _passed_on(error: BaseException) -> BaseException | None:

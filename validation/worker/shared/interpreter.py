@@ -75,6 +75,12 @@ def _dot(dot: Any, left: Any, right: Any, accumulator: Any, precision: Any, *res
     return dot(left, right, accumulator, precision, *rest)
 
 
+def _index_by_item(patch: Any, tensor: Any, *rest: Any) -> None:
+    """Up to Triton 3.6, a loop's bound is `int` of an array of one element, which numpy 2.4 refuses."""
+    patch(tensor, *rest)
+    tensor.__index__ = lambda scalar: int(scalar.handle.data.item())
+
+
 class Interpreter:
     def __init__(self, launches: Launches, timeout: float) -> None:
         self._launches, self._allowed = launches, timeout / 2
@@ -86,7 +92,10 @@ class Interpreter:
         _install_libdevice()
         interpreter = importlib.import_module("triton.runtime.interpreter")
         self._builder = interpreter.interpreter_builder
+        if not hasattr(interpreter.InterpretedFunction, "run"):
+            _route_launches_through_run(interpreter.InterpretedFunction)
         wrap(interpreter.InterpretedFunction, "run", self._launch)
+        wrap(interpreter, "_patch_lang_tensor", _index_by_item)
         wrap(self._builder, "set_grid_idx", self._start_program)
         for name in ("create_masked_load", "create_atomic_cas", "create_atomic_rmw"):
             wrap(self._builder, name, self._access_memory)
@@ -148,6 +157,21 @@ class Interpreter:
         return Stop(self.limitation.code, self.limitation.message)
 
 
+def _route_launches_through_run(kind: Any) -> None:
+    """Before Triton 3.6, `kernel[grid]` bypasses `run`, which each kernel holds as a closure of its own."""
+    executor = kind.__getitem__
+
+    def create(initialise: Any, kernel: Any, *arguments: Any, **options: Any) -> None:
+        initialise(kernel, *arguments, **options)
+        del kernel.run
+
+    def run(kernel: Any, *arguments: Any, grid: Any, warmup: bool = False, **options: Any) -> Any:
+        return None if warmup else executor(kernel, grid)(*arguments, **options)
+
+    wrap(kind, "__init__", create)
+    kind.run, kind.__getitem__ = run, lambda kernel, grid: functools.partial(kernel.run, grid=grid)
+
+
 def _install_libdevice() -> None:
     """The interpreter has these functions only as empty stubs."""
     for path in _LIBDEVICE_MODULES:
@@ -160,7 +184,10 @@ def _install_libdevice() -> None:
 def _call_libdevice(function: Callable[..., Tensor], *arguments: Any) -> Any:
     tl = importlib.import_module("triton.language")
     interpreter = importlib.import_module("triton.runtime.interpreter")
-    operands = [interpreter.interpreter_semantic.to_tensor(argument) for argument in arguments]
+    if semantic := getattr(interpreter, "interpreter_semantic", None):
+        operands = [semantic.to_tensor(argument) for argument in arguments]
+    else:  # Triton 3.3
+        operands = [tl.semantic.to_tensor(each, interpreter.interpreter_builder) for each in arguments]
     widest = max(operands, key=lambda operand: len(operand.shape))
     # The row's modes are for its own tensors.
     with torch.utils._python_dispatch._disable_current_modes(), torch._C.DisableTorchFunction():
