@@ -23,15 +23,20 @@ _REPORTS = {
 def export(
     out: Built,
     format: Annotated[
-        str, Option("--format", metavar="FORMAT", help="verl, chat, preference, kernelbench or amd.")
+        str,
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help="verl, chat, preference, correctness, repair, kernelbench or amd.",
+        ),
     ],
     to: Annotated[
         Path,
         Option(
             "--out",
             metavar="PATH",
-            help="What to write. verl: a .parquet file; chat and preference: .parquet or .jsonl; "
-            "amd: .json; kernelbench: a folder.",
+            help="What to write. verl: a .parquet file; amd: .json; kernelbench: a folder; "
+            "the others: .parquet or .jsonl.",
         ),
     ],
     statuses: Annotated[
@@ -53,13 +58,23 @@ def export(
     min_speedup: Annotated[
         float | None, Option(metavar="RATIO", help="Only kernels with at least this measured speedup.")
     ] = None,
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="Only entries whose columns meet this DuckDB condition.")
+    ] = None,
     best: Annotated[bool, Option("--best", help="Only the best entry for each task and language.")] = False,
     reasoning: Annotated[
-        bool, Option("--reasoning", help="chat, preference: open answers with their reasoning.")
+        bool, Option("--reasoning", help="chat, preference, correctness: open answers with their reasoning.")
     ] = False,
     pairs_per_task: Annotated[
-        int | None, Option(metavar="N", help="preference: the most pairs from one task.  [default: 4]")
+        int | None, Option(metavar="N", help="The most pairs or repairs from one task.  [default: 4]")
     ] = None,
+    template: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Your own prompt, in Jinja, such as: {{ task }} {{ requirement }}"),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the file, or the exported folder, even if it was edited.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a release's entries for a trainer or an evaluator."""
@@ -76,6 +91,9 @@ def export(
         best=best,
         reasoning=reasoning,
         pairs_per_task=pairs_per_task,
+        where=where,
+        template=template,
+        overwrite=overwrite,
     )
     if as_json:
         print_json(exported)

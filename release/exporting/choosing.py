@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry
+from release.model.entry import DEFAULT_SPLIT, REJECTED_SPLIT, Entry, Finding
 from release.model.errors import InputError, require_known
 from release.store.columns import entries_in
 from release.store.database import Database
 from release.store.versions import Release, subsets_named
-from release.validation.contract import Status, digest
+from release.validation.contract import RULES, Severity, Status, digest
 
 Refusal = Callable[[Entry], str | None]  # why an entry is left out, if it is
 
@@ -52,6 +52,7 @@ class Choice:
     splits: tuple[str, ...]
     min_speedup: float | None
     best: bool
+    where: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +69,9 @@ class _Rank:
 
 
 class Chooser:
-    def __init__(self, release: Release, choice: Choice, refusal: Refusal) -> None:
+    def __init__(self, release: Release, choice: Choice, refusal: Refusal, takes_wrong: bool) -> None:
         self._release, self._choice, self._format_refusal = release, choice, refusal
+        self._takes_wrong = takes_wrong
         self._subsets = subsets_named(release, choice.subsets)
         wants_rejected = Status.REJECTED in choice.statuses
         self._splits = choice.splits or (_NOT_HELD_OUT if wants_rejected else (DEFAULT_SPLIT,))
@@ -80,22 +82,24 @@ class Chooser:
             require_known("level", choice.levels, _values_of(database, "level"))
             require_known("split", choice.splits, _values_of(database, "split"))
             self._held_out = _held_out(database, [*_NOT_HELD_OUT, *self._splits])
+            self._meeting = None if choice.where is None else _ids_where(database, choice.where)
 
     def entries(self, ledger: Ledger) -> Iterator[Entry]:
         best = self._best_ids() if self._choice.best else None
         for entry in self._eligible(ledger):
-            if best is None or entry.id in best:
+            if best is None or entry.id in best or self._is_counterpart(entry):
                 ledger.used[entry.status] += 1
                 yield entry
             else:
                 ledger.left_out["not the best of its task"] += 1
 
     def _eligible(self, ledger: Ledger) -> Iterator[Entry]:
+        splits = (*self._splits, REJECTED_SPLIT) if self._takes_wrong else self._splits
         for subset in self._release.manifest.subsets:
             for split in subset.splits:
                 if subset not in self._subsets:
                     ledger.left_out["in another subset"] += split.rows
-                elif split.name not in self._splits:
+                elif split.name not in splits:
                     ledger.left_out[f"in the split {split.name}, which was not asked for"] += split.rows
                 else:
                     for entry in entries_in(self._release, split):
@@ -106,6 +110,8 @@ class Chooser:
 
     def _refusal(self, entry: Entry) -> str | None:
         choice = self._choice
+        if self._is_counterpart(entry):
+            choice = replace(choice, statuses=(), min_speedup=None)
         if entry.withheld:
             return "withheld from the release"
         if entry.split in _NOT_HELD_OUT and self._would_leak(entry):
@@ -114,9 +120,15 @@ class Chooser:
             return f"its status is {entry.status}"
         if choice.levels and entry.level not in choice.levels:
             return "of another level"
+        if self._meeting is not None and entry.id not in self._meeting:
+            return "it does not meet --where"
         if choice.min_speedup and (entry.speedup or 0) < choice.min_speedup:
             return f"its speedup is below {choice.min_speedup:g}" if entry.speedup else "not timed"
         return None
+
+    def _is_counterpart(self, entry: Entry) -> bool:
+        """Whether it is a wrong kernel that the format sets against a chosen one."""
+        return self._takes_wrong and has_passed(entry) is False
 
     def _would_leak(self, entry: Entry) -> bool:
         """Whether a held-out split has its task too. A rejected row no longer says which split it was in."""
@@ -138,6 +150,25 @@ def problem_of(entry: Entry) -> str:
     """A key that is equal for entries that answer the same request."""
     asked = entry.language, entry.convention, entry.functional_code, entry.baseline_code
     return digest(entry.task_id, *asked)
+
+
+def has_passed(entry: Entry) -> bool | None:
+    """Whether the judge passed it, or None if it did not decide: a rejected duplicate may be right."""
+    if entry.status in (Status.VERIFIED, Status.EMULATED):
+        return True
+    return False if failures_of(entry) else None
+
+
+def failures_of(entry: Entry) -> tuple[Finding, ...]:
+    """The findings for which the judge rejects it."""
+    return tuple(each for each in entry.findings if each.severity is Severity.ERROR and each.code in RULES)
+
+
+def _ids_where(database: Database, condition: str) -> set[str]:
+    try:
+        return database.ids_where(condition)
+    except InputError as error:
+        raise InputError(f"--where: {error}") from None
 
 
 def _values_of(database: Database, column: str) -> list[str]:

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from release.exporting.choosing import Choice, Chooser, Exported, Ledger
+from release.exporting.dialogue import Template
 from release.exporting.formats.amd import AMD
 from release.exporting.formats.base import Format, Request
 from release.exporting.formats.chat import CHAT
 from release.exporting.formats.kernelbench import KERNELBENCH
+from release.exporting.formats.mistakes import CORRECTNESS, REPAIR
 from release.exporting.formats.preference import PREFERENCE
 from release.exporting.formats.verl import VERL
 from release.model.errors import InputError, Location, file_errors, require_known
 from release.model.text import comma_separated
 from release.store.versions import open_release
 
-FORMATS = {format.name: format for format in (VERL, CHAT, PREFERENCE, KERNELBENCH, AMD)}
+FORMATS = {format.name: format for format in (VERL, CHAT, PREFERENCE, CORRECTNESS, REPAIR, KERNELBENCH, AMD)}
 
 
 def export(
@@ -30,11 +32,19 @@ def export(
     best: bool = False,
     reasoning: bool = False,
     pairs_per_task: int | None = None,
+    where: str | None = None,
+    template: Location | None = None,
+    overwrite: bool = False,
 ) -> Exported:
     """Writes entries of the newest version at `to`; by default those of the split `train`."""
     require_known("format", [format], list(FORMATS))
     writer, path, ledger = FORMATS[format], Path(to), Ledger()
-    given = {"best": best, "reasoning": reasoning, "pairs_per_task": pairs_per_task is not None}
+    given = {
+        "best": best,
+        "reasoning": reasoning,
+        "pairs_per_task": pairs_per_task is not None,
+        "template": template is not None,
+    }
     _check(writer, path, [option for option, is_given in given.items() if is_given])
     if pairs_per_task is not None and pairs_per_task < 1:
         raise InputError("the number of pairs for a task must be 1 or more")
@@ -45,17 +55,25 @@ def export(
         comma_separated(splits),
         min_speedup,
         best,
+        where,
     )
     with file_errors():
-        chooser = Chooser(open_release(Path(out)), choice, writer.refusal)
-        with writer.draft(path) as draft:
-            request = Request(path, draft, ledger, reasoning, pairs_per_task)
+        release, wording = open_release(Path(out)), None if template is None else Template(Path(template))
+        if overwrite and path.exists() and _overlaps(path.resolve(), release.folder.resolve()):
+            raise InputError("is, or holds, a part of the release; choose another --out", file=path)
+        chooser = Chooser(release, choice, writer.refusal, writer.takes_wrong)
+        with writer.draft(path, overwrite) as draft:
+            request = Request(path, draft, ledger, reasoning, pairs_per_task, wording)
             rows = writer.write(chooser.entries(ledger), request)
             exported = ledger.close(format, str(path), rows)
             if not rows:
                 reasons = "".join(f"\n  {count}: {reason}" for reason, count in exported.left_out.items())
                 raise InputError(f"nothing was written, since every entry was left out:{reasons}")
     return exported
+
+
+def _overlaps(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
 
 
 def _check(writer: Format, path: Path, options: list[str]) -> None:

@@ -1,29 +1,80 @@
-"""Streams of records as Parquet, JSON Lines or a JSON array, each marked as an export."""
+"""Streams of records as Parquet, JSON Lines or a JSON array, each sealed with its own hash."""
 
+import hashlib
 import json
+import mmap
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from release.model.errors import InputError
 from release.model.text import without_nulls
-from release.store.atomic import replacing_own_file, starts_with
+from release.store.atomic import replacing_own_file
 from release.store.columns import BATCH_ROWS, ROW_GROUP_BYTES, arrow_type
 from release.store.manifest import EXPORTER
 from release.validation.contract import to_json
 
 _MARK = {"generator": EXPORTER}
-_OPENING = json.dumps(_MARK).removesuffix("}").encode()
+# In Parquet's metadata or the first row, the mark goes on with the hash of all the file's other bytes.
+_SEAL, _DIGITS = f"{EXPORTER} sha256:", 64
+_BLANK_SEAL = {"generator": _SEAL + "0" * _DIGITS}
 
 
-def table_draft(path: Path) -> AbstractContextManager[BinaryIO]:
-    return replacing_own_file(path, is_exported_table)
+@contextmanager
+def table_draft(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
+    def may_replace(old: Path) -> bool:
+        return old.is_file() and (overwrite or require_unchanged(old, is_sealed(old)))
+
+    with replacing_own_file(path, may_replace) as draft:
+        yield draft
+        seal(draft)
+
+
+def require_unchanged(path: Path, is_unchanged: bool) -> bool:
+    if not is_unchanged:
+        cause = "has content that this command did not write; choose another --out, or pass --overwrite"
+        raise InputError(cause, file=path)
+    return True
+
+
+def seal(file: BinaryIO) -> None:
+    """Fills in the hash of a table that has been written."""
+    file.flush()
+    if found := _read_seal(Path(file.name)):
+        file.seek(found.offset)
+        file.write(found.actual)
+
+
+def is_sealed(path: Path) -> bool:
+    """Whether it is an exported table, and no byte of it has changed since."""
+    return (found := _read_seal(path)) is not None and found.stated == found.actual
+
+
+class _Seal(NamedTuple):
+    offset: int
+    stated: bytes
+    actual: bytes
+
+
+def _read_seal(path: Path) -> _Seal | None:
+    if not path.stat().st_size:
+        return None
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        find = content.rfind if content[:4] == b"PAR1" else content.find
+        if (start := find(_SEAL.encode())) < 0:
+            return None
+        offset, hash = start + len(_SEAL), hashlib.sha256()
+        while chunk := file.read(min(2**20, offset - file.tell())):
+            hash.update(chunk)
+        stated = file.read(_DIGITS)
+        return _Seal(offset, stated, hashlib.file_digest(file, lambda: hash).hexdigest().encode())
 
 
 def write_table(file: BinaryIO, suffix: str, kind: type, records: Iterable[object]) -> int:
@@ -39,7 +90,7 @@ def write_parquet(file: BinaryIO, kind: type, records: Iterable[object]) -> int:
         for group in _row_groups(records, struct):
             writer.write_table(group)
             count += group.num_rows
-        writer.add_key_value_metadata(_MARK)
+        writer.add_key_value_metadata(_BLANK_SEAL)
     return count
 
 
@@ -49,7 +100,7 @@ def write_lines(file: BinaryIO, records: Iterable[object]) -> int:
     with tempfile.TemporaryFile(dir=Path(file.name).parent) as later:
         for row in map(to_json, records):
             fields = set(_filled_fields(row))
-            (later if fields <= filled else file).write(_marked(row) + b"\n")
+            (later if fields <= filled else file).write(_marked(row, not count) + b"\n")
             filled |= fields
             count += 1
         later.seek(0)
@@ -62,22 +113,13 @@ def write_array(file: BinaryIO, records: Iterable[object]) -> int:
     count = 0
     file.write(b"[")
     for count, record in enumerate(records, 1):
-        file.write((b",\n" if count > 1 else b"\n") + _marked(without_nulls(to_json(record))))
+        file.write((b",\n" if count > 1 else b"\n") + _marked(without_nulls(to_json(record)), count == 1))
     file.write(b"\n]\n")
     return count
 
 
-def is_exported_table(path: Path) -> bool:
-    if not starts_with(path, b"PAR1"):
-        return starts_with(path, _OPENING, b"[\n" + _OPENING)
-    try:
-        return bool((pq.read_metadata(path).metadata or {}).get(b"generator") == EXPORTER.encode())
-    except pa.ArrowException:
-        return False
-
-
-def _marked(row: dict[str, Any]) -> bytes:
-    return json.dumps(_MARK | row, allow_nan=False).encode()
+def _marked(row: dict[str, Any], is_first: bool) -> bytes:
+    return json.dumps((_BLANK_SEAL if is_first else _MARK) | row, allow_nan=False).encode()
 
 
 def _filled_fields(row: dict[str, Any], prefix: str = "") -> Iterator[str]:

@@ -114,6 +114,12 @@ class Database:
                 _distinct([column[0] for column in self._connection.description or ()]), self._rows()
             )
 
+    def ids_where(self, condition: str) -> set[str]:
+        """The entries that meet a condition, which is parsed as one expression and can end no statement."""
+        with _errors_for_users():
+            meeting = self._connection.view("entries").filter(condition)
+            return {id for (id,) in meeting.project("id").fetchall()}
+
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         with _errors_for_users():
             while rows := self._connection.fetchmany(256):

@@ -10,6 +10,7 @@ from release.validation.contract import Environment
 MANIFEST = "manifest.json"
 GENERATOR = "kernel-release"
 EXPORTER = f"{GENERATOR} export"  # marks the rows and files of `release export`
+ADAPTER_MARK = f"\n\n# Added by {EXPORTER} for KernelBench's evaluator\n"  # ends an exported task
 RELEASE_FORMAT = 1
 
 EVIDENCE_FOLDER = "evidence"

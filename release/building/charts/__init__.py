@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from release.building.charts.counts import levels_chart, operators_chart
+from release.building.charts.models import models_chart
 from release.building.charts.speedups import claims_chart, speedups_chart
 from release.building.charts.svg import Chart
 from release.store.database import Database
@@ -13,6 +14,7 @@ _CHARTS = {
     "speedups": speedups_chart,
     "operators": operators_chart,
     "claims": claims_chart,
+    "models": models_chart,
 }
 CHART_FILES = {f"{CHARTS_FOLDER}/{name}.svg" for name in _CHARTS}
 

@@ -4,16 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from release.exporting.formats.base import (
-    Facts,
-    Format,
-    Request,
-    failure_of,
-    has_passed,
-    without_kernel,
-    without_module,
-)
-from release.exporting.formats.chat import dialect_of, syntax_of
+from release.exporting.choosing import failures_of, has_passed
+from release.exporting.dialogue import syntax_of
+from release.exporting.formats.base import Facts, Format, Request, without_kernel, without_module
+from release.exporting.interface import dialect_of
 from release.exporting.tables import write_array
 from release.model.entry import REJECTED_SPLIT, Entry, Grounding, Kind, Message
 from release.model.markdown import code_block
@@ -83,7 +77,7 @@ def _with_code(record: Record, entry: Entry) -> Record:
     files = (Item(file.content, syntax, path=file.path) for file in entry.files)
     return replace(
         record,
-        question_code=(*module, *_items(entry.baseline_code, dialect_of(entry))),
+        question_code=(*module, *_items(entry.baseline_code, dialect_of(entry.language))),
         benchmark_code=(*module, *_items(entry.functional_code, "python", "functional")),
         answer_code=(*_items(entry.kernel_code, syntax), *files),
     )
@@ -105,7 +99,7 @@ def _items(code: str | None, language: str, version: str | None = None) -> tuple
 def _task_type(entry: Entry) -> str:
     if entry.kind is Kind.QA:
         return entry.qa_kind if entry.qa_kind == "kernel_impl" else "qa_explanation"
-    return f"{dialect_of(entry) if entry.baseline_code else 'pytorch'}_to_{entry.language}"
+    return f"{dialect_of(entry.language) if entry.baseline_code else 'pytorch'}_to_{entry.language}"
 
 
 def _extra(entry: Entry) -> Extra:
@@ -125,7 +119,7 @@ def _extra(entry: Entry) -> Extra:
 def _verified_status(entry: Entry) -> str | None:
     if has_passed(entry):
         return "pass"
-    if (code := failure_of(entry)) in (None, "crash"):
+    if (code := next((finding.code for finding in failures_of(entry)), None)) in (None, "crash"):
         return code
     return "mismatch" if code and code.endswith(("mismatch", "low_precision")) else "error"
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from release.exporting.choosing import Ledger, Refusal
+from release.exporting.dialogue import Template
 from release.exporting.tables import table_draft
 from release.model.entry import Entry, Kind
 from release.store.manifest import EXPORTER
-from release.validation.contract import RULES, Convention, Severity, Status
+from release.validation.contract import Convention
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Request:
     ledger: Ledger
     reasoning: bool
     pairs_per_task: int | None
+    template: Template | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,9 @@ class Format:
     options: tuple[str, ...]  # those of `export` that only some formats take
     refusal: Refusal
     write: Callable[[Iterable[Entry], Request], int]  # returns the number of rows
-    draft: Callable[[Path], AbstractContextManager[Any]] = table_draft  # an open file, or a folder
+    # An open file, or a folder. It takes the path, and whether to replace what the user changed.
+    draft: Callable[[Path, bool], AbstractContextManager[Any]] = table_draft
+    takes_wrong: bool = False  # beside the chosen entries, it gets the kernels that the judge failed
 
 
 def without_module(entry: Entry) -> str | None:
@@ -84,16 +88,3 @@ class Facts:
         columns = vars(entry)
         taken = {each.name: columns[each.name] for each in dataclasses.fields(cls) if each.name in columns}
         return cls(**taken | others)
-
-
-def has_passed(entry: Entry) -> bool | None:
-    """Whether the judge passed it, or None if it did not decide: a rejected duplicate may be right."""
-    if entry.status in (Status.VERIFIED, Status.EMULATED):
-        return True
-    return False if failure_of(entry) else None
-
-
-def failure_of(entry: Entry) -> str | None:
-    """The code of the first finding for which the judge rejects it."""
-    errors = (finding.code for finding in entry.findings if finding.severity is Severity.ERROR)
-    return next((code for code in errors if code in RULES), None)

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from typing import IO
 
 from release.exporting.choosing import problem_of
+from release.exporting.dialogue import answer_of, prompt_of
 from release.exporting.formats.base import Facts, Format, Request
-from release.exporting.formats.chat import answer_of, prompt_of, without_dialogue
+from release.exporting.formats.chat import without_dialogue
+from release.exporting.interface import interface_of
 from release.exporting.tables import write_table
 from release.model.entry import Entry, Message
 from release.validation.contract import Status, from_json, to_line
@@ -25,6 +27,30 @@ class PreferenceRow:
     rejected: tuple[Message, ...]
     chosen_metadata: Facts
     rejected_metadata: Facts
+
+
+def preference_row(chosen: Entry, rejected: Entry, request: Request) -> PreferenceRow:
+    # Reasoning on one side only would teach a liking for reasoning, and not for the better kernel.
+    with_reasoning = request.reasoning and bool(chosen.reasoning and rejected.reasoning)
+    better, worse = answer_of(chosen, with_reasoning), answer_of(rejected, with_reasoning)
+    prompt = prompt_of(chosen, request.template)
+    return PreferenceRow(prompt, (better,), (worse,), Facts.of(chosen), Facts.of(rejected))
+
+
+@dataclass(frozen=True, slots=True)
+class Spool:
+    """Entries that wait on disk for their partners. All are put in before any is taken."""
+
+    file: IO[bytes]
+
+    def put(self, entry: Entry) -> int:
+        offset = self.file.tell()
+        self.file.write(to_line(entry).encode())
+        return offset
+
+    def get(self, offset: int) -> Entry:
+        self.file.seek(offset)
+        return from_json(Entry, json.loads(self.file.readline()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +68,21 @@ _Comparable = dict[str | None, _Variant]  # by kernel_id; all answer one request
 
 
 def _write(entries: Iterable[Entry], request: Request) -> int:
-    with tempfile.TemporaryFile(dir=request.path.parent) as spool:
+    with tempfile.TemporaryFile(dir=request.path.parent) as file:
+        spool = Spool(file)
         tasks: dict[str, dict[object, _Comparable]] = defaultdict(lambda: defaultdict(dict))
         for entry in entries:
-            rivals = tasks[entry.task_id][problem_of(entry), entry.device, entry.baseline, entry.ported]
+            asked = problem_of(entry), interface_of(entry)
+            rivals = tasks[entry.task_id][asked, entry.device, entry.baseline, entry.ported]
             if copy := rivals.get(entry.kernel_id):
                 request.ledger.take_back(entry.status, "another entry has the same kernel")
             if not copy or (entry.reasoning and not copy.has_reasoning):
                 interval = entry.speedup_low or 0, entry.speedup_high or 0
-                rivals[entry.kernel_id] = _Variant(*interval, bool(entry.reasoning), spool.tell())
-                spool.write(to_line(entry).encode())
+                rivals[entry.kernel_id] = _Variant(*interval, bool(entry.reasoning), spool.put(entry))
         pairs = (pair for groups in tasks.values() for pair in _pairs(list(groups.values()), request))
-        rows = (_row(spool, pair, request.reasoning) for pair in pairs)
+        rows = (
+            preference_row(spool.get(fast.offset), spool.get(slow.offset), request) for fast, slow in pairs
+        )
         return write_table(request.draft, request.path.suffix, PreferenceRow, rows)
 
 
@@ -83,19 +112,6 @@ def _widest(variants: list[_Variant], most: int) -> Iterator[_Pair]:
     return ((fast, slow) for fast in fastest for slow in slowest if fast.low > slow.high)
 
 
-def _row(spool: IO[bytes], pair: _Pair, with_reasoning: bool) -> PreferenceRow:
-    fast, slow = (_entry_at(spool, variant.offset) for variant in pair)
-    # Reasoning on one side only would teach a liking for reasoning, and not for speed.
-    with_reasoning = with_reasoning and bool(fast.reasoning and slow.reasoning)
-    chosen, rejected = answer_of(fast, with_reasoning), answer_of(slow, with_reasoning)
-    return PreferenceRow(prompt_of(fast), (chosen,), (rejected,), Facts.of(fast), Facts.of(slow))
-
-
-def _entry_at(spool: IO[bytes], offset: int) -> Entry:
-    spool.seek(offset)
-    return from_json(Entry, json.loads(spool.readline()))
-
-
 def _refusal(entry: Entry) -> str | None:
     is_timed = entry.status is Status.VERIFIED and entry.speedup_low and entry.speedup_high
     return without_dialogue(entry) if is_timed else "not timed"
@@ -104,7 +120,7 @@ def _refusal(entry: Entry) -> str | None:
 PREFERENCE = Format(
     name="preference",
     suffixes=(".parquet", ".jsonl"),
-    options=("reasoning", "pairs_per_task"),
+    options=("reasoning", "pairs_per_task", "template"),
     refusal=_refusal,
     write=_write,
 )

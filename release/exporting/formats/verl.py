@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from release.exporting.dialogue import prompt_of
 from release.exporting.formats.base import Facts, Format, Request, with_files, without_module
-from release.exporting.formats.chat import prompt_of
 from release.exporting.tables import write_parquet
 from release.model.entry import Entry, Message
 from release.sources.code.splicing import is_lone_kernel, kernel_names
@@ -44,11 +44,11 @@ class VerlRow:
     name: str
 
 
-def _row(index: int, entry: Entry) -> VerlRow:
+def _row(index: int, entry: Entry, request: Request) -> VerlRow:
     source, code = _for_amd(entry) or (entry.subset, entry.kernel_code)
     truth = GroundTruth(code, _first_kernel(entry), entry.reference_code, entry.functional_code)
     extra = ExtraInfo.of(entry, index=index)
-    return VerlRow(source, prompt_of(entry), "code", RewardModel(truth), extra, entry.name)
+    return VerlRow(source, prompt_of(entry, request.template), "code", RewardModel(truth), extra, entry.name)
 
 
 def _for_amd(entry: Entry) -> tuple[str, str] | None:
@@ -75,13 +75,13 @@ def _first_kernel(entry: Entry) -> str | None:
 
 
 def _write(entries: Iterable[Entry], request: Request) -> int:
-    return write_parquet(request.draft, VerlRow, (_row(*each) for each in enumerate(entries)))
+    return write_parquet(request.draft, VerlRow, (_row(*each, request) for each in enumerate(entries)))
 
 
 VERL = Format(
     name="verl",
     suffixes=(".parquet",),
-    options=("best",),
+    options=("best", "template"),
     refusal=lambda entry: without_module(entry) or with_files(entry),
     write=_write,
 )

@@ -13,6 +13,7 @@ from release.sources.containers.base import LEVEL_FOLDER, Rows, Tree, file_text,
 from release.sources.datasets.base import Format
 from release.sources.datasets.conversation import leading_operators, naming
 from release.sources.row import Row
+from release.store.manifest import ADAPTER_MARK
 from release.validation.contract import Convention, Language, digest
 from release.validation.languages import detect_language
 
@@ -81,7 +82,7 @@ def _read_tree(folder: Path) -> Rows:
     for level in _levels(folder):
         for number, file in numbered_files(level):
             yield {
-                "code": (code := file_text(file, folder)),
+                "code": (code := file_text(file, folder).partition(ADAPTER_MARK)[0]),
                 "is_solution": is_no_task(code),
                 "level": level.name,
                 "name": file.stem,

@@ -5,10 +5,7 @@ import pytest
 
 import release
 from release.exporting.export import export
-from release.exporting.formats.chat import prompt_of
-from release.model.entry import Entry, Kind
 from release.model.errors import InputError
-from release.validation.contract import Language
 from tests.release.making import run
 
 FAST = {"fast", "fast-bare", "other-gpu", "other-baseline", "ported"}
@@ -95,6 +92,11 @@ def test_reasoning_is_there_only_when_asked_for(variants, tmp_path, reasoning, o
         ("chat", "a.jsonl", {"subsets": ["x"]}, "no subset 'x'"),
         ("chat", "a.jsonl", {"splits": ["x"]}, "no split 'x'"),
         ("chat", "a.jsonl", {"min_speedup": float("nan")}, "above 0"),
+        ("chat", "a.jsonl", {"where": "speed > 1"}, '--where: .*"speed"'),
+        ("chat", "a.jsonl", {"where": "true; SELECT 1"}, "--where: "),
+        ("chat", "a.jsonl", {"where": ""}, "--where: "),
+        ("amd", "a.json", {"template": "t.jinja"}, "--template does not apply"),
+        ("chat", "a.jsonl", {"template": "absent.jinja"}, "absent.jinja: No such file"),
         ("chat", "a.jsonl", {"min_speedup": 100}, "10: its speedup is below 100"),
     ],
 )
@@ -117,8 +119,12 @@ def test_the_command_says_what_it_left_out_and_why(variants, tmp_path):
     }
 
 
-def test_a_prompt_asks_for_kernels_only_if_the_answer_has_some():
-    def request(language):
-        return prompt_of(Entry(name="a", kind=Kind.KERNEL, language=language))[0].content
+def test_where_chooses_by_any_column(variants, tmp_path):
+    rows, exported = rows_of(variants, tmp_path, "verl", where="speedup > 2.5 AND NOT ported -- native")
+    assert {row["name"] for row in rows} == (FAST | {"tie-a", "tie-b"}) - {"ported"}
+    assert exported.left_out["it does not meet --where"] == 6
 
-    assert "with Triton kernels" in request(Language.TRITON) and "kernels" not in request(Language.PYTORCH)
+
+def test_where_never_brings_back_a_held_out_task(variants, tmp_path):
+    with pytest.raises(InputError, match="every entry was left out"):
+        export(variants, "verl", tmp_path / "a.parquet", where="name IN ('exam', 'leak')")

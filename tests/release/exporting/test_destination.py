@@ -1,5 +1,6 @@
 import shutil
 
+import pyarrow.parquet as pq
 import pytest
 
 from release.exporting.export import export
@@ -57,6 +58,54 @@ def test_a_folder_with_added_or_edited_files_is_kept(variants, tmp_path, file):
     with pytest.raises(InputError, match="did not write"):
         export(variants, "kernelbench", tmp_path / "a")
     assert (tmp_path / "a" / file).read_text() == "mine"
+    export(variants, "kernelbench", tmp_path / "a", overwrite=True)
+    assert b"mine" not in tree(tmp_path).values()
+
+
+def without_last_line(path):
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:-1]))
+
+
+def with_one_letter_changed(path):
+    path.write_bytes(path.read_bytes().replace(b"relu", b"gelu", 1))
+
+
+def without_first_row(path):
+    table = pq.read_table(path).replace_schema_metadata(pq.read_metadata(path).metadata)
+    pq.write_table(table.slice(1), path)
+
+
+@pytest.mark.parametrize(
+    ("format", "name", "edited", "edit"),
+    [
+        ("chat", "a.jsonl", "a.jsonl", without_last_line),
+        ("chat", "a.jsonl", "a.jsonl", lambda path: path.write_bytes(b"")),
+        ("amd", "a.json", "a.json", with_one_letter_changed),
+        ("verl", "a.parquet", "a.parquet", without_first_row),
+        ("kernelbench", "a", "a/index.jsonl", without_last_line),
+    ],
+)
+def test_an_edited_export_is_replaced_only_when_told(variants, tmp_path, format, name, edited, edit):
+    for _ in range(2):
+        export(variants, format, tmp_path / name)
+    written = tree(tmp_path)
+    edit(tmp_path / edited)
+    changed = tree(tmp_path)
+    with pytest.raises(InputError, match="--overwrite"):
+        export(variants, format, tmp_path / name)
+    assert tree(tmp_path) == changed != written
+    export(variants, format, tmp_path / name, overwrite=True)
+    assert tree(tmp_path) == written
+
+
+def test_overwrite_spares_the_release_and_folders_that_are_no_export(variants, tmp_path):
+    (tmp_path / "checkout.jsonl").mkdir()
+    (tmp_path / "checkout.jsonl/setup.py").write_text("mine")
+    for format in ("kernelbench", "chat"):
+        with pytest.raises(InputError, match="did not write"):
+            export(variants, format, tmp_path / "checkout.jsonl", overwrite=True)
+    with pytest.raises(InputError, match="part of the release"):
+        export(variants, "verl", open_release(variants).parquet_files()[0], overwrite=True)
 
 
 def test_a_folder_is_replaced_where_two_cannot_be_exchanged(variants, tmp_path, monkeypatch):

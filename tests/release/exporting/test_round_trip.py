@@ -124,7 +124,7 @@ def test_a_prompt_holds_the_task_and_never_the_solution(awkward, tmp_path):
     export(awkward, "chat", tmp_path / "a.jsonl")
     rows = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
     turns = {row["metadata"]["name"]: [turn["content"] for turn in row["messages"]] for row in rows}
-    assert turns["script"][0] == "Write a ReLU."
+    assert turns["script"][0] == "Write a ReLU.\n\nAnswer with one Python file, with its kernels in Triton."
     assert turns["gemv"] == ["What does gemv do?", "It multiplies."]
     assert REFERENCE.format(size=128) in turns["padded"][0] and "Triton" in turns["padded"][0]
     assert turns["fences"][1].startswith("````python\n") and turns["fences"][1].endswith("\n````")
