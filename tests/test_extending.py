@@ -19,7 +19,7 @@ LINES = re.findall(r"```diff\n--- (\S+\.py)\n (.*)\n\+(.*)\n```", PAGE)
 PLAIN = job("swish_plain")
 KERNEL = PLAIN.kernel_code.partition("class ModelNew")[0]
 FUNCTION = """
-def run(x):
+def solve(x):
     out = torch.empty_like(x)
     swish_kernel[(triton.cdiv(x.numel(), 1024),)](x, out, x.numel(), 1024)
     return out
@@ -40,7 +40,7 @@ def entries(tmp_path_factory):
     rows = {
         "plain": {"kernel_code": PLAIN.kernel_code},
         "language": {"kernel_code": "import toylang\nclass ModelNew: pass"},
-        "convention": {"kernel_code": KERNEL + FUNCTION, "convention": "function", "language": "triton"},
+        "convention": {"kernel_code": KERNEL + FUNCTION, "convention": "solve", "language": "triton"},
         "check": {"kernel_code": f"{PLAIN.kernel_code}\n# {'long ' * 30_000}"},
     }
     lines = (
@@ -78,7 +78,7 @@ def test_a_language(entries):
 
 
 def test_a_convention(entries):
-    assert (entries["convention"]["convention"], entries["convention"]["status"]) == ("function", "emulated")
+    assert (entries["convention"]["convention"], entries["convention"]["status"]) == ("solve", "emulated")
 
 
 def test_a_backend(entries):

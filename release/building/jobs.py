@@ -5,7 +5,7 @@ from release.model.recipe import Subset
 from release.sources.code.splicing import is_lone_kernel, splice
 from release.validation.contract import Baseline, Convention, Job, Language, Status, TaskFilter
 
-_FILTERED = (Convention.MODEL, Convention.EXTENSION)  # their references have a class and `get_inputs`
+_FILTERED = (Convention.MODEL, Convention.EXTENSION, Convention.FUNCTION)  # their references run alone
 
 
 def job_for(entry: Entry, subset: Subset | None = None) -> Job | None:

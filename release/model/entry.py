@@ -21,6 +21,7 @@ DEFAULT_SPLIT = "train"
 REJECTED_SPLIT = "rejected"
 HELD_OUT = ("test", "validation", "valid", "val", "dev", "eval")
 RESERVED_SPLITS = ("all", REJECTED_SPLIT)  # the Hub reserves the first
+FUNCTIONS = (Convention.FUNCTION, Convention.FUNCTION_OUT)
 SPLIT_NAME = re.compile(r"[a-z0-9_]{1,64}")
 
 

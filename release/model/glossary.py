@@ -35,7 +35,7 @@ COLUMNS = {
     "reference_code": "The PyTorch reference.",
     "functional_code": "The reference in the form that takes the kernel as a function.",
     "task_files": "Further files of the task, such as configurations, each with `path` and `content`.",
-    "entry_point": "The reference's class, where the source names it.",
+    "entry_point": "The reference's class, or else the kernel's class or function, where one is named.",
     "kernel_code": "The kernel.",
     "files": "Further sources of the kernel, each with `path` and `content`.",
     "baseline_code": "The kernel that this one sets out to beat.",

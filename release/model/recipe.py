@@ -116,6 +116,7 @@ class Subset:
     tasks: Path | None = None  # a source, for rows that are shipped without their tasks
     count_from: int | None = None  # the number that its solutions give to task 1
     pattern: str | None = None  # of the paths in a folder of solutions
+    entry_point: str | None = None  # the class or function to call, in kernels that name none
     task_filter: TaskFilter | None = None
 
 

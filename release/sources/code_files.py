@@ -2,15 +2,16 @@
 
 import functools
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from release.model.errors import InputError
-from release.sources.code.answers import has_entry_point, holds_kernel
+from release.sources.code.answers import defines_function, has_entry_point, holds_kernel
 from release.sources.containers.base import Rows, Tree, file_text
-from release.sources.folders import in_order
+from release.sources.folders import files_below
 from release.sources.row import Fields
 from release.validation.contract import Convention
 
@@ -28,6 +29,7 @@ _HEADER = re.compile(r"(?:\s*(?:#|//)[^\n]*)*")
 _COMMENT, _FIGURE = r"^(?:#|//) *", r"\d[\d.,]*(?:e[+-]?\d+)?"
 _IN_HEADER = {  # not "Target speedup: 2x", nor "Model: a ReLU"
     "speedup": rf"{_COMMENT}(?:.*agent name:.* |measured )?speed-?up *[:=] *({_FIGURE})x?(?!\S)",
+    "task_name": r"^(?:#|//)!POPCORN +leaderboard +(\S+)",
     "model": rf"(?:agent name|{_COMMENT}model(?= *: *\S*[\d/-]\S* *$)) *: *(.+?)(?= +speed-?up| *$)",
 }
 _MODULE = re.compile(r"^class \w+\([\w.]*Module\)", re.M)
@@ -84,8 +86,9 @@ def solution_files(tasks: Path, pattern: str | None) -> Tree:
 def unread_files(folder: Path, read: set[str]) -> list[str]:
     """The files that are neither among those `read` nor give one of them its claims or its prompt."""
     used = read | {_stem(path) + suffix for path in read for suffix in _BESIDE.values()}
-    others = (file for file in _files(folder) if file.name not in (_RESULTS, _SETTINGS))
-    return [path for file in others if (path := file.relative_to(folder).as_posix()) not in used]
+    homes = set(map(posixpath.dirname, read))
+    used |= {posixpath.join(home, name) for home in homes for name in (_RESULTS, _SETTINGS)}
+    return [path for path in files_below(folder) if path not in used]
 
 
 def are_solutions(files: list[Path], root: Path) -> bool:
@@ -117,10 +120,7 @@ CODE_FILES = Tree("files of tasks or solutions", lambda folder: next(_by_content
 
 
 def _files(folder: Path) -> list[Path]:
-    def is_hidden(path: Path) -> bool:
-        return any(step.startswith((".", "__")) for step in path.relative_to(folder).parts)
-
-    return in_order(path for path in folder.rglob("*") if not is_hidden(path) and not path.is_dir())
+    return [folder / path for path in files_below(folder)]
 
 
 def _code_files(folder: Path) -> list[Path]:
@@ -155,7 +155,7 @@ def _numbers(path: str) -> Fields:
 def _may_solve(file: Path, root: Path) -> bool:
     """Not a script, nor the reference that lies beside its solutions."""
     code = file_text(file, root)
-    if file.suffix != ".py" or holds_kernel(code):
+    if file.suffix != ".py" or holds_kernel(code) or defines_function(code, "custom_kernel"):
         return True
     is_numbered = "problem_id" in _numbers(f"/{file.name}")  # an answer can be empty, or no code at all
     return is_numbered or bool(_MODULE.search(code) and not _REFERENCE_FILE.fullmatch(file.stem))

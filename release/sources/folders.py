@@ -1,5 +1,6 @@
 """Paths of sources: which files of a folder or a glob are data, their order, and what messages call them."""
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from release.model.entry import HELD_OUT
 from release.model.errors import InputError
@@ -20,6 +22,7 @@ from release.store.versions import Release
 SPLIT_NAMES = ("train", *HELD_OUT)
 
 _SHARD = re.compile(r"[a-z]+-\d{5}-of-\d{5}")
+_DIGITS = re.compile(r"([0-9]+)")
 _VAGUE = ("eval", "dev")  # `eval_results.json` and `dev/` are no splits
 _FILLERS = ("of", "set", "split", "data", "part", "shard")
 _EXTENSIONS = re.compile(r"(\.[a-z]+)?(\.(gz|zstd?|bz2|xz))?\Z")
@@ -42,14 +45,34 @@ def is_companion(name: str) -> bool:
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
     """Sorts paths so that part-2 comes before part-10, on any file system."""
+    return sorted(paths, key=lambda path: list(map(_natural, path.parts)))
 
-    def key(path: Path) -> list[tuple[list[str | int], str]]:
-        pieces = ((re.split(r"([0-9]+)", part), part) for part in path.parts)
-        return [
-            ([int(each) if i % 2 else each for i, each in enumerate(split)], part) for split, part in pieces
-        ]
 
-    return sorted(paths, key=key)
+@functools.lru_cache(maxsize=64)  # the folders above, which all the paths share
+def _natural(name: str) -> tuple[list[Any], str]:
+    pieces: list[Any] = _DIGITS.split(name)
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces, name
+
+
+def files_below(folder: Path) -> list[str]:
+    """The paths from a folder to its files, in order, but for hidden ones and Python's own."""
+    found: list[str] = []
+    pending = [("", True)]
+    while pending:
+        path, is_folder = pending.pop()
+        if not is_folder:
+            found.append(path)
+            continue
+        with os.scandir(folder / path) as listed:
+            shown = [each for each in listed if not each.name.startswith((".", "__"))]
+        shown.sort(key=lambda each: _natural(each.name), reverse=True)
+        pending += (
+            (f"{path}/{each.name}" if path else each.name, each.is_dir())
+            for each in shown
+            if not (each.is_symlink() and each.is_dir())
+        )
+    return found
 
 
 def split_glob(path: Path) -> tuple[Path, tuple[str, ...]]:

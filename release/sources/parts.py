@@ -1,6 +1,7 @@
 """Expands a source into its parts: the files and trees in it, downloaded and unpacked where need be."""
 
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -19,6 +20,7 @@ from release.sources.own_release import release_in
 from release.validation.contract import cache_folder, digest
 
 _DOWNLOADS = 4
+_TABLE, _OF_A_TREE = re.compile(r"\.(?:jsonl|csv|tsv|parquet)\b"), re.compile("workload|trace")
 
 
 def source_fault(source: Path, home: Path) -> str | None:
@@ -62,12 +64,22 @@ def _as_whole(part: Part, root: Path, layout: Tree | None) -> list[Part]:
     """Code files lie beside any data, so they are its rows only where it is told so, or has no others."""
     if part.path != root:
         check_inside(part.path, root)
-    if layout and part.path.is_dir() and layout.recognises(part.path):
-        return [replace(part, tree=layout)]
-    parts = list(_expand(part, root))
-    if not parts and part.path.is_dir() and CODE_FILES.recognises(part.path):
-        return [replace(part, tree=CODE_FILES)]
-    return parts
+    with part.naming_errors():
+        if is_tar(part.path):
+            part = replace(part, path=(root := unpacked(part.path)), is_unpacked=True)
+    if not part.path.is_dir():
+        return [part]
+    with part.naming_errors():
+        deep = [] if _has_own_tables(part.path) else [tree for tree in TREES if tree.is_deep]
+        if tree := next((tree for tree in (*deep, layout) if tree and tree.recognises(part.path)), None):
+            return [replace(part, tree=tree)]
+        parts = list(_expand(part, root))
+        return [replace(part, tree=CODE_FILES)] if not parts and CODE_FILES.recognises(part.path) else parts
+
+
+def _has_own_tables(folder: Path) -> bool:
+    """Whether it is a folder of data, which a tree that is found further down must not hide."""
+    return any(_TABLE.search(path.name) and not _OF_A_TREE.search(path.name) for path in folder.iterdir())
 
 
 def _has_rows(part: Part) -> bool:
@@ -88,7 +100,7 @@ def _expand(part: Part, root: Path) -> Iterator[Part]:
             yield part
         elif release := release_in(part.path):
             yield replace(part, release=release)
-        elif tree := next((tree for tree in TREES if tree.recognises(part.path)), None):
+        elif tree := next((tree for tree in TREES if not tree.is_deep and tree.recognises(part.path)), None):
             yield replace(part, tree=tree)
         elif part.path == root or not part.path.is_symlink():  # its files are read under their own names
             for path in in_order(path for path in part.path.iterdir() if not is_companion(path.name)):

@@ -134,7 +134,7 @@ def _read_release(release: Release, subset: Subset, selection: Selection) -> Ite
 def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -> Iterator[Entry]:
     part, format = find_rows(part, selection.remapped, subset.format)
     named_split = subset.split or split_of(part.name, loosely=selection.is_current) or DEFAULT_SPLIT
-    first_fault: tuple[int, MalformedRow] | None = None
+    first_fault: InputError | None = None
     any_usable = False
     for number, row in enumerate(part.rows(), 1):
         row = selection.apply(row)
@@ -143,10 +143,10 @@ def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -
             entries, extra = _build(format, row, selection)
             any_usable = True
         except MalformedRow as fault:
+            first_fault = first_fault or _placed(fault, part.path, part, row, number)
             if strict:
-                raise InputError(fault.cause, file=part.path, row=number, field=fault.field) from None
-            first_fault = first_fault or (number, fault)
-            place = InputError(fault.cause, file=part.name, row=number, field=fault.field)
+                raise first_fault from None
+            place = _placed(fault, part.name, part, row, number)
             entries = [_rejected(Entry(name="malformed row", kind=Kind.KERNEL), "malformed_row", str(place))]
             extra = {"text": row.text} if isinstance(row, BrokenRow) else row
         extra_text = json_text(extra, sort_keys=selection.is_current) if extra else None
@@ -154,7 +154,7 @@ def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -
         commit = None if isinstance(row, BrokenRow) else own_revision(row, part.path)
         for entry in entries:
             yield changed(
-                entry,
+                selection.with_entry_point(entry),
                 subset=subset.name,
                 split=(stated.split or named_split) if entry.split == DEFAULT_SPLIT else entry.split,
                 findings=entry.findings + redactions,
@@ -167,9 +167,18 @@ def _read_part(part: Part, subset: Subset, selection: Selection, strict: bool) -
                 extra=extra_text,
             )
     if first_fault and not any_usable:
-        number, first = first_fault
-        cause = f"{first.cause}; no other row is usable"
-        raise InputError(cause, file=part.path, row=number, field=first.field)
+        cause = f"{first_fault.cause}; no other row is usable"
+        raise InputError(cause, file=first_fault.file, row=first_fault.row, field=first_fault.field)
+
+
+def _placed(
+    fault: MalformedRow, home: Path | str, part: Part, row: Fields | BrokenRow, number: int
+) -> InputError:
+    """A row that was made from a folder's file is known by that file, since no one can count such rows."""
+    if part.tree and isinstance(row, dict) and isinstance(path := row.get("path"), str):
+        file = home / path if isinstance(home, Path) else f"{home}/{path}"
+        return InputError(fault.cause, file=file, field=fault.field)
+    return InputError(fault.cause, file=home, row=number, field=fault.field)
 
 
 def _build(format: Format, fields: Fields | BrokenRow, selection: Selection) -> tuple[list[Entry], Fields]:

@@ -1,4 +1,4 @@
-"""A subset's `fields` and `drop`, and the recipe's `redact`, applied to its rows."""
+"""A subset's `fields`, `drop` and `entry_point`, and the recipe's `redact`, applied to its rows."""
 
 import json
 import re
@@ -7,15 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from release.model.entry import Finding
+from release.model.entry import FUNCTIONS, Entry, Finding, changed
 from release.model.errors import choose_from
 from release.model.glossary import note
 from release.model.leaks import REDACTED
 from release.model.recipe import Recipe, Subset
+from release.sources.code.answers import called_as
 from release.sources.containers.base import BrokenRow
 from release.sources.row import Fields, MalformedRow, Row, decoded, find_key, folded, nested_fields
 from release.sources.values import json_text
-from release.validation.contract import digest
+from release.validation.contract import Convention, digest
+
+_CALLED_BY_NAME = (Convention.MODEL, Convention.EXTENSION, *FUNCTIONS)
 
 
 class Selection:
@@ -27,6 +30,7 @@ class Selection:
         self._needs_fields = bool(self._drop or self._redact or (recipe and recipe.withholds_by_field))
         self._never_dropped, self._never_mapped = list(subset.drop), list(subset.fields)
         self._example: list[str] = []
+        self._entry_point, self._is_entry_point_met = subset.entry_point, False
 
     def apply(self, row: Fields | BrokenRow) -> Fields | BrokenRow:
         if isinstance(row, BrokenRow):
@@ -54,12 +58,33 @@ class Selection:
         redactions = self.redact(fields)
         return json_text(fields) if fields else None, redactions
 
+    def with_entry_point(self, entry: Entry) -> Entry:
+        """For a kernel that names none and has this one, so that a subset can hold other kernels too."""
+        if (
+            not (name := self._entry_point)
+            or not entry.kernel_code
+            or entry.convention not in _CALLED_BY_NAME
+        ):
+            return entry
+        defined = rf'^(?:(?:def|class) {name}\b|{name} *=)|\bdef\s*\(\s*"{name}"'
+        sources = (entry.kernel_code, *(file.content for file in entry.files))
+        if not any(re.search(defined, source, re.M) for source in sources):
+            return entry
+        self._is_entry_point_met = True
+        if entry.entry_point:
+            return entry
+        is_python = entry.convention in (Convention.MODEL, Convention.FUNCTION)
+        convention = called_as(entry.kernel_code, name) if is_python else entry.convention
+        return changed(entry, entry_point=name, convention=convention)
+
     def unmatched(self) -> Iterator[tuple[str, str]]:
         """Recipe keys that name no field of any row. A misspelt `drop` would publish what it should hide."""
         named = [("drop", name) for name in self._never_dropped]
         named += [(f"fields.{name}", self.remapped[name]) for name in self._never_mapped]
         for key, name in named:
             yield key, f"no row has the field {name!r}; {choose_from(self._example, name)}"
+        if self._entry_point and not self._is_entry_point_met:
+            yield "entry_point", f"no kernel defines or exports {self._entry_point!r}"
 
 
 def field_redacted(name: str) -> Finding:

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from release.model.entry import Entry, Kind, changed
+from release.model.entry import FUNCTIONS, Entry, Kind, changed
 from release.model.errors import listing
 from release.model.glossary import note
 from release.sources.code.answers import holds_kernel
 from release.sources.datasets.base import paired
 from release.sources.row import folded, nested_fields
-from release.validation.contract import Convention
+from release.validation.contract import WORKLOADS_FILE, Convention
 
 _NUMBER = re.compile(r"(?:L\d+_)?0*(\d{1,9})")
 _TITLED = re.compile(r"(?:L\d+_)?\d+_(.*[A-Za-z].*)")
@@ -23,8 +23,8 @@ class TaskIndex:
         self._tasks: dict[str, dict[tuple[object, ...], Entry]] = defaultdict(dict)  # by number, and by name
         for task in entries:
             if task.reference_code:
-                for key in filter(None, (_number(task), *_names(task))):
-                    self._tasks[key].setdefault((task.level, task.reference_code), task)
+                for key in filter(None, (_number(task), *_task_names(task))):
+                    self._tasks[key].setdefault((task.level, task.reference_code, task.task_files), task)
 
     def __bool__(self) -> bool:
         return bool(self._tasks)
@@ -36,8 +36,8 @@ class TaskIndex:
 
     def joined(self, entry: Entry) -> Entry:
         candidates = self._candidates(entry)
-        if len({task.reference_code for task in candidates}) > 1:
-            names = [" ".join(filter(None, (task.level, task.name))) for task in candidates]
+        if len({(task.reference_code, task.task_files) for task in candidates}) > 1:
+            names = [" ".join(filter(None, (task.level, _task_name(task)))) for task in candidates]
             return _unjoined(
                 entry, f"Several tasks fit it: {listing(names)}. Give its level, or fewer tasks."
             )
@@ -52,13 +52,19 @@ class TaskIndex:
             return _unjoined(
                 entry, f"Its field {field!r} holds another task; map it to `reference_code`, or drop it."
             )
+        is_function = task.convention in FUNCTIONS
+        has_workloads = any(file.path == WORKLOADS_FILE for file in task.task_files)
         return paired(
             entry,
+            convention=Convention.FUNCTION
+            if has_workloads and entry.convention not in FUNCTIONS
+            else entry.convention,
             level=entry.level or task.level,
+            instruction=entry.instruction or (task.instruction if has_workloads else None),
             reference_code=task.reference_code,
             functional_code=task.functional_code,
             task_files=task.task_files,
-            entry_point=entry.entry_point or task.entry_point,
+            entry_point=entry.entry_point or (None if is_function else task.entry_point),
         )
 
     def _candidates(self, entry: Entry) -> list[Entry]:
@@ -71,8 +77,8 @@ class TaskIndex:
 
 
 def wants_task(entry: Entry) -> bool:
-    is_module = entry.convention in (Convention.MODEL, Convention.EXTENSION)
-    return entry.kind is Kind.KERNEL and is_module and not entry.reference_code
+    is_callable = entry.convention in (Convention.MODEL, Convention.EXTENSION, *FUNCTIONS)
+    return entry.kind is Kind.KERNEL and is_callable and not entry.reference_code
 
 
 def _other_task(entry: Entry, task: Entry) -> str | None:
@@ -94,7 +100,22 @@ def _number(entry: Entry) -> str | None:
 def _names(entry: Entry) -> list[str]:
     """A `source_id` that is no number names the task."""
     names = (None if _number(entry) else entry.source_id, None if entry.name_inferred else entry.name)
-    return [f"name {folded(name.removesuffix('.py')).strip('_')}" for name in names if name]
+    return [_key(name) for name in names if name]
+
+
+def _task_names(task: Entry) -> list[str]:
+    """A function's task may come with a solution, whose name is not the task's."""
+    if task.convention not in FUNCTIONS:
+        return _names(task)
+    return [_key(name := _task_name(task)), _key(name.rpartition("/")[2])]
+
+
+def _task_name(task: Entry) -> str:
+    return (task.convention in FUNCTIONS and task.source_id) or task.name
+
+
+def _key(name: str) -> str:
+    return f"name {folded(name.removesuffix('.py')).strip('_')}"
 
 
 def _title(entry: Entry) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from pathlib import PurePosixPath
 from typing import Any
 
 from release.model.entry import RESERVED_SPLITS, SPLIT_NAME
@@ -53,6 +54,14 @@ def task_number(value: Any) -> str | None:
     """A label without the `.0` that pandas adds in a column that has a gap."""
     spelled = label(value)
     return spelled and re.sub(r"\A([0-9]+)\.0\Z", r"\1", spelled)
+
+
+def inner_path(value: Any) -> str:
+    """Parses a path that stays in the kernel's folder, where the file is written for a build."""
+    path = PurePosixPath((label(value) or "").replace("\\", "/"))
+    if not path.parts or path.is_absolute() or ".." in path.parts or not str(path).isprintable():
+        raise ValueError(f"{describe(value)} is not a path inside the kernel's folder")
+    return str(path)
 
 
 def labels(value: Any) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import itertools
 from ..contract import RULES, Cause, Fact, Stop
 from ..contract.protocol import SMALL_OWN_SHARE
 from ..conventions.base import Subject
+from ..languages import LANGUAGES
 from ..supervisor.session import Session
 from ..worker.messages import Trace
 from .base import check
@@ -120,6 +121,8 @@ def _no_launch(session: Session) -> Stop:
         return Stop(
             "unsupported", f"it launched no kernel of its own, and imports {missing}, not installed here"
         )
+    if (language := LANGUAGES[session.job.language]).has_own_launcher:
+        return Stop("unsupported", f"the launches of {language.title} cannot be told from a library's")
     errors = [build.error for build in session.built.values() if build.error]
     cause = f"; it fell back after its extension failed to build: {errors[0]}" if errors else ""
     return Stop("no_launch", f"no call launched a kernel that the entry defines{cause}")

@@ -28,6 +28,8 @@ def can_run(session: Session) -> None:
                 raise
     if is_cpp and not session.backend.runs_cpp:
         raise Stop("needs_gpu", f"to run {language.title} on a CPU, see `release doctor`")
+    if language.has_own_launcher and session.backend.is_slow:
+        raise Stop("needs_gpu", f"{language.title} kernels cannot run on a CPU")
 
 
 @check(Subject.KERNEL, Subject.TASK)

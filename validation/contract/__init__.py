@@ -23,13 +23,14 @@ from .verdict import (
     severity_of,
     timestamp,
 )
+from .workloads import USUAL_FUNCTIONS, WORKLOADS_FILE, Argument, Workload, Workloads
 
 __all__ = [
-    "CHECKS", "INPUT_FILE", "JOB_FORMAT", "PROBLEM_FILE", "PROTOCOL", "RULES", "Baseline", "Cause",
-    "Convention", "Coverage", "DecodeError", "Device", "Environment", "EvidenceError", "EvidenceStore",
-    "Fact", "Job", "KernelResources", "Language", "Origin", "Platform", "Problem", "Rule", "Settings",
-    "SetupError", "Severity", "Shard", "SourceFile", "Stage", "Status", "Stop", "Symptom", "TaskFilter",
-    "Timing", "Tolerance", "Verdict", "by_member", "cache_folder", "core_count", "cpp", "digest", "from_json",
-    "members", "protocol", "replacing", "severity_of", "stored_fields", "strongest", "timestamp", "to_json",
-    "to_line",
+    "CHECKS", "INPUT_FILE", "JOB_FORMAT", "PROBLEM_FILE", "PROTOCOL", "RULES", "USUAL_FUNCTIONS",
+    "WORKLOADS_FILE", "Argument", "Baseline", "Cause", "Convention", "Coverage", "DecodeError", "Device",
+    "Environment", "EvidenceError", "EvidenceStore", "Fact", "Job", "KernelResources", "Language", "Origin",
+    "Platform", "Problem", "Rule", "Settings", "SetupError", "Severity", "Shard", "SourceFile", "Stage",
+    "Status", "Stop", "Symptom", "TaskFilter", "Timing", "Tolerance", "Verdict", "Workload", "Workloads",
+    "by_member", "cache_folder", "core_count", "cpp", "digest", "from_json", "members", "protocol",
+    "replacing", "severity_of", "stored_fields", "strongest", "timestamp", "to_json", "to_line",
 ]  # fmt: skip

@@ -11,6 +11,12 @@ JOB_FORMAT = 1
 
 
 class Language(StrEnum):
+    # The first to recognise a kernel names it, and these five may import Triton for its helpers.
+    CUTE = "cute"
+    CUTILE = "cutile"
+    FLYDSL = "flydsl"
+    HELION = "helion"
+    TILELANG = "tilelang"
     TRITON = "triton"
     CUDA = "cuda"
     HIP = "hip"
@@ -22,6 +28,8 @@ class Convention(StrEnum):
 
     MODEL = "model"  # Python that defines ModelNew, or <reference class>New
     EXTENSION = "extension"  # C++ that exports pybind `forward`
+    FUNCTION = "function"  # a function in Python or C++, which takes the task's inputs
+    FUNCTION_OUT = "function-out"  # the same, followed by the outputs for it to fill
     SCRIPT = "script"  # TritonBench: the reference ends in a test, which is run on the candidate too
     GRID = "grid"  # robust-kbench: `forward` is called on every case of a configuration grid
     GRID_BACKWARD = "grid-backward"  # the same, with the gradients from `backward`
@@ -68,7 +76,7 @@ class Job:
     functional_code: str | None = None
     baseline_code: str | None = None
     files: tuple[SourceFile, ...] = ()
-    entry_point: str | None = None  # the reference's class, where it cannot be told from the code
+    entry_point: str | None = None  # the reference's class, or else the kernel's class or function
     baseline: Baseline = Baseline.EAGER  # baseline_code takes its place where there is one
     tolerance: Tolerance | None = None
     task_files: tuple[SourceFile, ...] = ()  # belong to the task: configurations, shared input code

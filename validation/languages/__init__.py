@@ -18,5 +18,10 @@ def detect_language(code: str, convention: Convention, dialect: Language | None 
     return next(fitting, Language.CUDA if is_cpp else Language.PYTORCH)
 
 
+def has_python_kernel(code: str) -> bool:
+    """Whether it has a kernel in one of the languages that have their own launcher."""
+    return any(each.has_own_launcher and each.recognises(code) for each in LANGUAGES.values())
+
+
 def _builds_extension(code: str) -> bool:
     return ("load_inline" in code or "cpp_extension" in code) and _BUILDS_EXTENSION.search(code) is not None

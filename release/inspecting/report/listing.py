@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from release.building.charts.speedups import against
 from release.building.charts.svg import times
-from release.model.entry import Entry, Kind, VerdictSummary
+from release.model.entry import FUNCTIONS, Entry, Kind, VerdictSummary
 from release.model.text import cell, printable
+from release.sources.code.answers import detect_convention
 from release.validation.contract import Convention, SourceFile
 
 Place = tuple[int, int]  # a block's number, and a position in it
@@ -87,7 +88,8 @@ def detail_of(entry: Entry, panes: list[Pane], places: list[Place]) -> Detail:
 def panes_of(entry: Entry) -> list[Pane]:
     if entry.withheld:
         return [Pane(side, "Withheld", "prose", _WITHHELD) for side in ("task", "answer")]
-    kernel_syntax = "python" if entry.convention in (Convention.MODEL, Convention.SCRIPT) else "cpp"
+    shape = detect_convention(entry.kernel_code or "") if entry.convention in FUNCTIONS else entry.convention
+    kernel_syntax = "python" if shape in (Convention.MODEL, Convention.SCRIPT) else "cpp"
     dialogue = "\n\n".join(f"── {turn.role} ──\n{turn.content}" for turn in entry.messages)
     panes = (
         Pane("task", "Question", "prose", entry.question or ""),

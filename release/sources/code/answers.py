@@ -10,7 +10,8 @@ from release.model.text import unicode_fault
 from release.sources import values
 from release.sources.code.splicing import kernel_names
 from release.sources.row import Row
-from release.validation.contract import Convention
+from release.validation.contract import USUAL_FUNCTIONS, Convention
+from release.validation.languages import has_python_kernel
 
 _FENCED = re.compile(
     r"(?:^(?P<indent>[ \t]*)|(?<=[:>.])[ ]?)(?P<fence>`{3,}+)[ \t]*(?P<label>[\w+#]*)[^`\n]*\n"
@@ -123,14 +124,14 @@ def _from_json(body: str) -> tuple[str | None, str] | None:
 def _code_in(body: str) -> tuple[str | None, str | None]:
     """The prose above the code, and the code: the last full attempt, with the blocks that continue it."""
     if _is_bare_code(body) or "```" not in body:
-        return (None, body) if _OPENS_AS_CODE.match(body) or _KERNEL.search(body) else (body, None)
+        return (None, body) if _OPENS_AS_CODE.match(body) or has_kernel(body) else (body, None)
     blocks = [(match.start(), code) for match in _FENCED.finditer(body) if (code := _block(match))]
     before = body.partition("```")[0]
-    if _OPENS_AS_CODE.match(before) and _KERNEL.search(before):  # the prompt had opened the fence
+    if _OPENS_AS_CODE.match(before) and has_kernel(before):  # the prompt had opened the fence
         return None, before
     if not blocks:
         return body, None
-    kernels = [index for index, (_, code) in enumerate(blocks) if _KERNEL.search(code)]
+    kernels = [index for index, (_, code) in enumerate(blocks) if has_kernel(code)]
     full = [index for index in kernels if _PREAMBLE.search(blocks[index][1])]
     models = [index for index, (_, code) in enumerate(blocks) if _CANDIDATE_CLASS.search(code)]
     first = (full or kernels or models or [len(blocks) - 1])[-1]
@@ -164,7 +165,26 @@ def detect_convention(code: str) -> Convention:
 def holds_kernel(code: str) -> bool:
     """Whether it is someone's solution, and so no task. A comment that speaks of kernels does not count."""
     code = re.sub(r"#[^\n]*", "", code)
-    return bool(_KERNEL.search(code) or _CANDIDATE_CLASS.search(code)) or "PYBIND11_MODULE" in code
+    return has_kernel(code) or bool(_CANDIDATE_CLASS.search(code)) or "PYBIND11_MODULE" in code
+
+
+def defines_function(code: str, name: str) -> bool:
+    """At the top of some Python, with `def` or as in `run = torch.compile(_run)`."""
+    name = re.escape(name)
+    return re.search(rf"^(?:def {name}\(|{name} *=)", code, re.M) is not None
+
+
+def called_as(code: str, entry_point: str | None = None) -> Convention:
+    """Python is called through a function if that is named, or if it has a usual one and no module."""
+    convention = detect_convention(code)
+    has_class = _MODULE.search(code) or _CANDIDATE_CLASS.search(code)
+    names = [entry_point] if entry_point else () if has_class else USUAL_FUNCTIONS
+    is_function = convention is Convention.MODEL and any(defines_function(code, name) for name in names)
+    return Convention.FUNCTION if is_function else convention
+
+
+def has_kernel(code: str) -> bool:
+    return bool(_KERNEL.search(code)) or has_python_kernel(code)
 
 
 def has_entry_point(code: str, convention: Convention) -> bool:

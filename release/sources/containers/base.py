@@ -48,6 +48,7 @@ class Tree:
     recognises: Callable[[Path], object]
     read: Callable[[Path], Rows]
     rank: int = 0  # where several recognise a folder, the lowest reads it, and then the first listed
+    is_deep: bool = False  # it finds its files at any depth, so only a source's top folder is tried
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:

@@ -25,6 +25,8 @@ _TABLE: tuple[Format, ...] = members(  # the first whose required fields a row h
     "tritonbench.TRITONBENCH",
     "robust_kbench.ROBUST_KBENCH",
     "parallel_kernelbench.PARALLEL_KERNELBENCH",
+    "definitions.DEFINITIONS",
+    "manifests.MANIFESTS",
     "tritonbench.PREDICTIONS",
     "verl.VERL",
     "ops_6k.OPS_6K",

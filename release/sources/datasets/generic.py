@@ -5,10 +5,10 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from release.model.entry import Entry, Grounding, Kind
+from release.model.entry import FUNCTIONS, Entry, Grounding, Kind
 from release.model.errors import choose_from, describe
 from release.sources import values
-from release.sources.code.answers import detect_convention, take_kernel
+from release.sources.code.answers import called_as, detect_convention, take_kernel
 from release.sources.datasets.base import Format
 from release.sources.row import Row
 from release.validation.contract import Convention, Language, digest
@@ -56,12 +56,16 @@ def _build(row: Row) -> Iterator[Entry]:
         return
     kernel, language = entry.kernel_code, row.take("language", member_of(Language))
     convention = row.take("convention", member_of(Convention))
-    convention = convention or (detect_convention(kernel) if kernel else Convention.MODEL)
+    shape = convention or Convention.MODEL
+    if kernel and convention in (None, *FUNCTIONS):  # a function can be Python or C++
+        shape = detect_convention(kernel)
+    if kernel and (name := entry.entry_point) and f"class {name}" not in (entry.reference_code or ""):
+        convention = convention or called_as(kernel, name)
     yield replace(
         entry,
         kind=Kind.KERNEL if row.expects("kernel_code") else Kind.TASK,
-        convention=convention,
-        language=(language or detect_language(kernel, convention)) if kernel else None,
+        convention=convention or shape,
+        language=(language or detect_language(kernel, shape)) if kernel else None,
     )
 
 

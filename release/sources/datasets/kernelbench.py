@@ -7,7 +7,7 @@ from pathlib import Path
 from release.model.entry import Entry, Kind
 from release.model.glossary import note
 from release.sources import values
-from release.sources.code.answers import detect_convention, holds_kernel, parse_answer, take_kernel
+from release.sources.code.answers import called_as, detect_convention, holds_kernel, parse_answer, take_kernel
 from release.sources.code_files import are_solutions, is_no_task
 from release.sources.containers.base import LEVEL_FOLDER, Rows, Tree, file_text, find_files, numbered_files
 from release.sources.datasets.base import Format
@@ -58,7 +58,7 @@ def _build_solution(row: Row) -> Iterator[Entry]:
             ),
         ),
         language=detect_language(kernel, convention, dialect) if kernel else None,
-        convention=convention,
+        convention=called_as(kernel) if kernel else convention,
         instruction=row.take("instruction", values.text),
         kernel_code=kernel,
         reasoning=parse_answer(response).reasoning if response else answer.reasoning,

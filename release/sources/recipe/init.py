@@ -47,6 +47,7 @@ _SOURCE_KEYS = (
     "tasks",
     "pattern",
     "count_from",
+    "entry_point",
 )
 _MOST_COLUMNS = 100
 

@@ -97,6 +97,7 @@ def _subset(table: dict[str, Any]) -> Subset:
             table, "description", "origin", "revision", "from_subset", "format", "fields", "split", "pattern"
         ),
         count_from=table.get("count_from"),
+        entry_point=table.get("entry_point"),
         drop=tuple(table.get("drop", ())),
         baseline=Baseline(table.get("baseline", Baseline.EAGER)),
         tolerance=from_json(Tolerance, table["tolerance"]) if "tolerance" in table else None,

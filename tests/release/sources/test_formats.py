@@ -61,3 +61,22 @@ def test_ai_cuda_engineer():
     assert claims == {(True, True): 78, (False, False): 24}
     operators = Counter(infer_operators(entry.reference_code) for entry in entries)
     assert operators == {("matmul",): 34, ("conv2d", "relu", "add"): 34, ("linear", "relu"): 34}
+
+
+@pytest.mark.parametrize(
+    ("decorator", "language"),
+    [
+        ("@cute.kernel", "cute"),
+        ("@ct.kernel", "cutile"),
+        ("@flyc.kernel", "flydsl"),
+        ("@helion.kernel(static_shapes=True)", "helion"),
+        ("@T.prim_func", "tilelang"),
+        ("@tilelang.jit(out_idx=[1])", "tilelang"),
+        ("# not @cute.kernel\n@triton.jit", "triton"),
+    ],
+)
+def test_languages_in_python_are_known_by_their_decorators(tmp_path, decorator, language):
+    kernel = f"import triton\n\n{decorator}\ndef k(): ...\n"
+    answer = f"Here:\n```python\n{kernel}```\nTry it:\n```python\nimport k\nk.k()\n```"
+    (entry,) = read(tmp_path, pair(custom_code=answer))
+    assert (entry.language, entry.kernel_code) == (language, kernel)

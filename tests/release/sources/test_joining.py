@@ -217,3 +217,28 @@ def test_results_without_a_level_are_no_claim_about_two_levels(tmp_path, tasks):
 def test_a_comment_makes_no_kernel(tmp_path):
     row = {"level": 1, "problem_id": 1, "code": "# replace it with load_inline\n" + task(1)}
     assert [entry.kind for entry in checked(write_rows(tmp_path / "rows.jsonl", [row]))] == ["task"]
+
+
+def test_the_entry_point_is_found_or_named(tmp_path, tasks):
+    launcher = kernel().partition("class ModelNew")[0]
+    contents = {
+        "l1_p1_a.py": f"{launcher}def run(x): ...\n",
+        "l1_p1_b.py": f"{kernel()}\ndef run(x): ...\n",
+        "l1_p1_c.py": f"{kernel()}\ndef solve(x): ...\n",
+        "l1_p1_d.py": kernel().replace("ModelNew", "solve"),
+        "l1_p1_e.hip": HIP.replace('"run"', '"solve"'),
+    }
+    recipe = release.init(tmp_path / "v1", files(tmp_path / "ours", contents), tasks=tasks)
+    text = recipe.read_text()
+    recipe.write_text(f'{text}entry_point = "solve"\n')
+    rows = release.query(build(tmp_path / "v1"), "SELECT convention, entry_point FROM entries ORDER BY name")
+    assert [tuple(row.values()) for row in rows] == [
+        ("function", None),
+        ("model", None),
+        ("function", "solve"),
+        ("model", "solve"),
+        ("extension", "solve"),
+    ]
+    recipe.write_text(f'{text}entry_point = "sovle"\n')
+    with pytest.raises(release.InputError, match=r"release.toml.*entry_point: no kernel defines.*'sovle'"):
+        build(tmp_path / "v1")

@@ -28,7 +28,7 @@ _UNBOUND = object()
 
 def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -> Loaded:
     extension = extensions.load(extension_request(job))
-    name = entry_point_of(extension)
+    name = entry_point_of(extension, job.entry_point)
     forward = exported(extension, name)
     reference = modules.model_class(task, job.entry_point)
     if job.functional_code:
@@ -37,20 +37,26 @@ def load(job: Job, task: ModuleType, extensions: Extensions, runtime: Runtime) -
         )
         return Loaded(functional, lambda model: functools.partial(model, fn=forward))
     parameters = parameters_of(job.kernel_code, name)
-
-    def caller(model: Any) -> Callable[..., Any]:
-        @functools.cache
-        def further(given: int) -> list[Any]:
-            return further_arguments(model, parameters and parameters[given:])
-
-        return lambda *inputs: forward(*inputs, *further(len(inputs)))
-
-    return Loaded(reference, caller)
+    return Loaded(reference, lambda model: with_weights(forward, model, parameters))
 
 
-def entry_point_of(extension: ModuleType) -> str:
-    """`forward`, or else `run`, or else the only function that it exports."""
+def with_weights(
+    function: Callable[..., Any], model: nn.Module, parameters: "list[Parameter] | None"
+) -> Callable[..., Any]:
+    """The function as one of the inputs alone: the model supplies its other arguments."""
+
+    @functools.cache
+    def further(given: int) -> list[Any]:
+        return further_arguments(model, parameters and parameters[given:])
+
+    return lambda *inputs: function(*inputs, *further(len(inputs)))
+
+
+def entry_point_of(extension: ModuleType, named: str | None = None) -> str:
+    """The named function, or else `forward`, `run`, or the only one that it exports."""
     functions = [name for name, value in vars(extension).items() if inspect.isroutine(value)]
+    if named in functions:
+        return named
     usual = [name for name in _ENTRY_POINTS if hasattr(extension, name)]
     return (usual or (functions if len(functions) == 1 else _ENTRY_POINTS))[0]
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import Any
 
 from release.model.entry import Entry, Kind, Message
 from release.model.errors import describe
@@ -85,7 +84,7 @@ def _split_answers(
     files: dict[str, str] = {}
     for item in answers:
         if item not in variants:
-            path, content = item.row.require("path", _inner_path), item.content or ""
+            path, content = item.row.require("path", values.inner_path), item.content or ""
             if files.setdefault(path, content) != content:
                 raise item.row.fault("path", f"another file has the path {describe(path)}")
     return variants, tuple(SourceFile(path, content) for path, content in files.items())
@@ -114,14 +113,6 @@ def _item(row: Row) -> Item:
     language = row.take("language", values.keyword)
     convention = Convention.MODEL if language in _PYTHON_LABELS else detect_convention(content or "")
     return Item(row, content, row.take("version", values.keyword), language, convention)
-
-
-def _inner_path(value: Any) -> str:
-    """Parses a path that stays in the kernel's folder, where the file is written for a build."""
-    path = PurePosixPath((values.label(value) or "").replace("\\", "/"))
-    if not path.parts or path.is_absolute() or ".." in path.parts or not str(path).isprintable():
-        raise ValueError(f"{describe(value)} is not a path inside the kernel's folder")
-    return str(path)
 
 
 def build_kernels(record: Record) -> Iterator[Entry]:
