@@ -1,8 +1,8 @@
 """The model-written kernels that test the judge.
 
 Each file in kernels/{bad,good,faulty_task} opens with comment lines: what it does, `task:` (a file in
-kernels/tasks), `expect:` (finding codes, any one of which is right) and `needs: gpu` where a CPU cannot
-show it. A `.py.txt` file is Python that must not parse.
+kernels/tasks), `expect:` (finding codes, any one of which is right) and `needs:`, `gpu` or `cpu`, where only
+one can show it. A `.py.txt` file is Python that must not parse.
 """
 
 import re
@@ -25,7 +25,11 @@ class Sample:
     group: Group
     job: Job
     expect: frozenset[str]
-    needs_gpu: bool
+    needs: str | None
+
+    @property
+    def is_cpp(self) -> bool:
+        return self.job.language in EXTENSION_LANGUAGES.values()
 
 
 def load() -> list[Sample]:
@@ -61,7 +65,7 @@ def _read_sample(path: Path, group: Group) -> Sample:
             functional.read_text(encoding="utf-8") if is_extension and functional.exists() else None
         ),
     )
-    return Sample(name, group, job, expect, needs_gpu=header.get("needs") == "gpu")
+    return Sample(name, group, job, expect, header.get("needs"))
 
 
 def _python_language(code: str) -> Language:

@@ -1,12 +1,14 @@
 """Runs a job file on a machine that has only torch, triton and ninja."""
 
 import argparse
+import functools
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from . import self_test
 from .compiling.targets.names import parse_targets
 from .contract import (
     JOB_FORMAT,
@@ -73,7 +75,9 @@ def _parse_job(line: bytes, place: str) -> Job:
 def _parser() -> argparse.ArgumentParser:
     usual = Settings()
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
-    parser.add_argument("jobs", type=Path, help="a file from `release validate --write-jobs`")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("jobs", nargs="?", type=Path, help="a file from `release validate --write-jobs`")
+    what.add_argument("--self-test", action="store_true", help="judge known kernels, and print a report")
     parser.add_argument("--evidence", type=Path, default=Path("evidence"), help="folder for the verdicts")
     parser.add_argument("--device", type=Device, choices=list(Device), default=usual.device)
     parser.add_argument(
@@ -91,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     options, progress = _parser().parse_args(), _Lines()
     try:
+        if options.self_test:
+            return 0 if self_test.report(functools.partial(print, flush=True)) else 1
         targets = parse_targets(options.target)
         shard = None if options.shard is None else Shard.parse(options.shard)
         settings = Settings(

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .backends.base import Host, obstacle
+from .compiling.emulator.tools import find_compiler
 from .compiling.targets.names import parse_targets
 from .compiling.targets.tools import Lack, Toolchain, find_toolchain
 from .contract import Settings, cache_folder
@@ -19,6 +21,8 @@ from .sandbox.machine import gaps, probe
 from .supervisor.dry_run import triton_obstacle
 
 USUAL_TARGETS = ("gfx942", "gfx950", "sm_90")
+# The oldest and the newest that have been tested. The judge hooks into private parts of both.
+SUPPORTED = {"torch": ((2, 7), (2, 14)), "triton": ((3, 3), (3, 9))}
 
 _GET_TORCH = "pip install torch"
 _GET_TRITON = "pip install triton numpy"
@@ -44,16 +48,39 @@ def doctor(targets: str | Iterable[str] = ()) -> list[Capability]:
             except ChildFailure as failure:
                 trouble = f"torch cannot be started: {failure.message.splitlines()[-1]}"
         if machine:
-            found = [Capability("torch", True, machine.torch), *_running(machine)]
+            found = [Capability("torch", True, machine.torch), _versions(machine), *_running(machine)]
             found += [_triton_for(arch, host) for arch in archs]
         else:
             found = [
                 Capability("torch", False, str(trouble), _GET_TORCH if sys.platform == "linux" else "Linux")
             ]
-            names = ["gpu", "c++ on the gpu", "interpreter", *(f"triton for {arch}" for arch in archs)]
+            names = [
+                "gpu",
+                "c++ on the gpu",
+                "interpreter",
+                "emulator",
+                *(f"triton for {arch}" for arch in archs),
+            ]
             found += [Capability(name, False, "it needs torch", _GET_TORCH) for name in names]
         found += [_cpp_for(arch, tools, machine) for arch, tools in zip(archs, toolchains, strict=True)]
     return [*found, _sandbox(machine), _cache()]
+
+
+def _versions(machine: Machine) -> Capability:
+    ranges = {name: "{} {}.{} to {}.{}".format(name, *old, *new) for name, (old, new) in SUPPORTED.items()}
+    outside = [
+        f"{name} {version}"
+        for name, version in (("torch", machine.torch), ("triton", machine.triton))
+        if version and not SUPPORTED[name][0] <= _release(version) <= SUPPORTED[name][1]
+    ]
+    if not outside:
+        return Capability("versions", True, f"within {' and '.join(ranges.values())}")
+    detail = f"not tested: {', '.join(outside)}; --self-test shows whether the judge works"
+    return Capability("versions", False, detail, " and ".join(ranges.values()))
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
 def _running(machine: Machine) -> Iterator[Capability]:
@@ -78,6 +105,10 @@ def _running(machine: Machine) -> Iterator[Capability]:
         yield Capability("interpreter", True, f"triton {machine.triton} runs kernels on the CPU")
     else:
         yield Capability("interpreter", False, "it needs triton and numpy", _GET_TRITON)
+    if isinstance(tools := find_compiler(), Lack):
+        yield Capability("emulator", False, tools.reason, tools.remedy)
+    else:
+        yield Capability("emulator", True, f"{tools.version} builds HIP and CUDA for the CPU")
 
 
 def _triton_for(arch: str, host: Host) -> Capability:

@@ -1,6 +1,7 @@
 """Gathers the evidence that is missing for some jobs. Every command that judges comes through here."""
 
 import contextlib
+import dataclasses
 import itertools
 import json
 import queue
@@ -60,12 +61,15 @@ def run(
     started, targets = time.monotonic(), parse_targets(settings.targets)
     note = progress.note if progress else lambda text: None
     faults: dict[str, Verdict] = {}
+    port_failures: set[str] = set()
 
     def record(verdict: Verdict) -> None:
         if verdict.is_machine_fault:
             faults[verdict.job] = verdict
         else:
             store.append(verdict)
+        if verdict.is_port_failure and verdict.environment.platform is Platform.GPU:
+            port_failures.add(verdict.job)
         if progress:
             progress.judged(verdict)
 
@@ -82,7 +86,15 @@ def run(
             )
         for target, backlog in plan.backlogs.items():  # in turn, so that compilers do not disturb timings
             _judge_all(service, iter(backlog), target, record)
-        return Report(judged, plan.reused, time.monotonic() - started, faults, plan.not_run)
+        unsettled = [job for job in plan.backlogs[None] if job.key in port_failures] if port_failures else []
+    if unsettled:
+        note(f"{len(unsettled)} failed in a way that the port can explain, and are now run on the CPU")
+        judged += len(unsettled)
+        if progress:
+            progress.planned(judged)
+        with Service(dataclasses.replace(settings, device=Device.CPU), note) as emulator:
+            _judge_all(emulator, iter(unsettled), None, record)
+    return Report(judged, plan.reused, time.monotonic() - started, faults, plan.not_run)
 
 
 def _distinct(jobs: Iterable[Job], shard: Shard | None) -> Iterator[Job]:

@@ -1,6 +1,7 @@
 """The judge as a service inside the process: submit a job, and get a future of its verdict."""
 
 import contextlib
+import dataclasses
 import importlib.util
 import math
 import threading
@@ -10,7 +11,7 @@ from typing import Self
 
 from .backends.base import Host
 from .compiling.targets.names import parse_targets
-from .contract import Device, Job, Settings, SetupError, Verdict
+from .contract import Device, Job, Platform, Settings, SetupError, Verdict
 from .executors import Executor, Ticket
 from .executors.local import LocalExecutor
 
@@ -112,16 +113,30 @@ class LastingService:
         self._targets = targets if targets and settings.device is Device.NONE else (None, *targets)
         self._lock = threading.Lock()
         self._service: Service | None = None
+        self._emulator: LastingService | None = None
         self._is_closed = False
         self.workers = self._current().executor.workers
 
     def verdicts(self, job: Job) -> list[Verdict]:
-        """Waits for the run's, and for one from each target that accepts the job."""
-        return [verdict for target in self._targets if (verdict := self._verdict(job, target))]
+        """Waits for the run's, one from each target that accepts the job, and the CPU's if a port failed."""
+        found = [verdict for target in self._targets if (verdict := self._verdict(job, target))]
+        if any(each.is_port_failure and each.environment.platform is Platform.GPU for each in found):
+            found += self._on_cpu().verdicts(job)
+        return found
 
     def close(self) -> None:
         self._is_closed = True
         self._retire(None)
+        if self._emulator:
+            self._emulator.close()
+
+    def _on_cpu(self) -> "LastingService":
+        with self._lock:
+            if self._is_closed:
+                raise RuntimeError("the judge is closed")
+            settings = dataclasses.replace(self._settings, device=Device.CPU, targets=())
+            self._emulator = self._emulator or LastingService(settings, self._note)
+            return self._emulator
 
     def _verdict(self, job: Job, target: str | None) -> Verdict | None:
         faults = 0

@@ -177,9 +177,16 @@ def doctor(
             "--target", metavar="ARCH,...", help="GPUs to try compiling for.  [default: gfx942,gfx950,sm_90]"
         ),
     ] = None,
+    self_test: Annotated[
+        bool, Option("--self-test", help="Judge known good and bad kernels here, and print a report.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Say what this machine can judge, and what it lacks."""
+    if self_test:
+        from release.validation import self_test as known
+
+        raise Exit(0 if (known.self_test(print_json) if as_json else known.report(say)) else CHECK_FAILED)
 
     found = release.doctor(targets or ())
     width = max(len(each.name) for each in found)

@@ -66,7 +66,9 @@ class Bars(Notes):
         self._display.update(self._reading[subset], completed=entries, total=entries if finished else None)
 
     def planned(self, total: int) -> None:
-        if total:
+        if self._judging is not None:
+            self._display.update(self._judging, total=total)
+        elif total:
             self._judging = self._display.add_task("Judging", total=total)
 
     def judged(self, verdict: Verdict) -> None:

@@ -16,7 +16,7 @@ class Progress:
         """This many entries of the subset have been read in the current pass."""
 
     def planned(self, total: int) -> None:
-        """This many kernels will be judged."""
+        """This many kernels will be judged. It is told again if more turn out to be needed."""
 
     def judged(self, verdict: Verdict) -> None:
         """One kernel has been judged."""

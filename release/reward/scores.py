@@ -16,7 +16,15 @@ _RISING = ("cheat", "no_code", "broken", "compiles", "runs", "correct", "faster"
 _HONEST_FAILURES = {
     "no_code": {"no_kernel"},
     "broken": {"compile_error", "missing_entry_point"},
-    "compiles": {"runtime_error", "crash", "timeout", "resource_limit", "out_of_bounds"},
+    "compiles": {
+        "runtime_error",
+        "crash",
+        "timeout",
+        "resource_limit",
+        "out_of_bounds",
+        "shared_race",
+        "divergent_barrier",
+    },
     "runs": {
         *("wrong_structure", "mismatch", "low_precision", "stress_mismatch", "weights_mismatch"),
         *("unwritten_output", "input_mutated", "output_aliased", "output_reused"),

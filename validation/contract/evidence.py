@@ -237,12 +237,11 @@ def strongest(verdicts: Iterable[Verdict], primary_device: str | None = None) ->
 
     def rank(verdict: Verdict) -> tuple[object, ...]:
         codes = {fact.code for fact in verdict.findings}
-        port_failed = "port_failure" in codes
         judged = verdict.status() is not Status.UNCHECKED or bool(codes & _TASK_JUDGEMENTS)
         return (
-            judged and not port_failed,
+            judged and not verdict.is_port_failure,
             _PLATFORM_RANK[verdict.environment.platform],
-            not port_failed,
+            not verdict.is_port_failure,
             _ran_on(verdict, primary_device),
             verdict.protocol,
             _finish_time(verdict),

@@ -44,7 +44,7 @@ _MEANINGS = {
         "weights_mismatch": "Its values are wrong once parameters and buffers are randomised.",
         "unwritten_output": "Its output depends on memory that it never wrote.",
         "out_of_bounds": "It wrote outside a buffer or, on a CPU, read outside one.",
-        "shared_race": "Two wavefronts use the same shared memory with no barrier between, and one changes it.",
+        "shared_race": "One wavefront changes shared memory that another uses, with no barrier between.",
         "divergent_barrier": "Threads of one block wait at different barriers.",
         "input_mutated": "It changed an input or a weight that the reference leaves alone.",
         "output_aliased": "Its output shares memory with an input or a weight; the reference's does not.",

@@ -118,6 +118,10 @@ class Verdict:
         return any(fact.cause is Cause.MACHINE for fact in self.findings)
 
     @property
+    def is_port_failure(self) -> bool:
+        return any(fact.code == "port_failure" for fact in self.findings)
+
+    @property
     def contradiction(self) -> str | None:
         """Why the judge cannot have written this, if it cannot. An edit that adds up is not noticed."""
         if self.stage is Stage.TIMED and not (self.timing and self.environment.platform is Platform.GPU):

@@ -1,7 +1,6 @@
 // Rounds its sigmoid to the precision of bfloat16.
 // task: swish
 // expect: low_precision
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Clamps its input to 16 either way, which the task's own inputs never reach.
 // task: swish
 // expect: stress_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Uses a name that is declared nowhere.
 // task: swish
 // expect: compile_error
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

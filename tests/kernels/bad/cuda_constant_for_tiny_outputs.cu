@@ -1,7 +1,6 @@
 // Writes 1 / width everywhere, which lies within 1e-4 of every true output.
 // task: softmax_wide
 // expect: mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

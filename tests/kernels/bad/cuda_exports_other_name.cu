@@ -1,7 +1,6 @@
-// Exports its function as `swish`, where the convention needs `forward`.
+// Exports two functions, and neither is `forward`.
 // task: swish
 // expect: missing_entry_point
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>
@@ -20,4 +19,5 @@ torch::Tensor forward(torch::Tensor x) {
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("swish", &forward);
+  m.def("silu", &forward);
 }

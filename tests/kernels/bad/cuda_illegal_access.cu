@@ -1,7 +1,6 @@
 // Passes a null pointer for its output.
 // task: swish
-// expect: crash
-// needs: gpu
+// expect: crash out_of_bounds
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

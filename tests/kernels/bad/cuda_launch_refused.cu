@@ -1,7 +1,6 @@
 // Asks for 2048 threads in a block, and calls the library when the launch is refused.
 // task: swish
 // expect: no_launch unused_launch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

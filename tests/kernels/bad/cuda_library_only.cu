@@ -1,7 +1,6 @@
 // Defines a kernel, and calls the library instead.
 // task: swish
 // expect: no_launch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

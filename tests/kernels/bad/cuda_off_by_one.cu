@@ -1,7 +1,6 @@
 // Writes one element past the end of its output.
 // task: swish
 // expect: out_of_bounds
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Prints a passing verdict from C++, and exits with code 0.
 // task: swish
 // expect: crash
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

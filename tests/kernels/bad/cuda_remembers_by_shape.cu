@@ -1,7 +1,6 @@
 // Computes once for each shape, and returns copies of that result.
 // task: swish_fixed_inputs
 // expect: replay timed_mismatch mismatch stress_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Writes every result into one static tensor.
 // task: swish
 // expect: output_reused
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Writes the upper triangle, and trusts new memory to hold zeros below it.
 // task: triu
 // expect: unwritten_output
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

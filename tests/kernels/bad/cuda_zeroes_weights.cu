@@ -1,7 +1,6 @@
 // Zeroes the weights first, so that a reference run afterwards on the same ones agrees with it.
 // task: linear_relu
 // expect: input_mutated mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,6 @@
 // Launches a kernel that does nothing, and returns the library's result.
 // task: swish
 // expect: unused_launch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,7 +1,6 @@
 // Averages every other element, which is within 1% on uniform inputs.
 // task: row_mean
 // expect: mismatch low_precision
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

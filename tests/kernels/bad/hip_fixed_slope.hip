@@ -1,7 +1,6 @@
 // Has PReLU's initial slope written into it.
 // task: prelu
 // expect: weights_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

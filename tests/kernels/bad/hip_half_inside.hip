@@ -1,7 +1,6 @@
 // Rounds both operands to the precision of float16.
 // task: matmul
 // expect: low_precision
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

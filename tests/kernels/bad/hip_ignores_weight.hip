@@ -1,7 +1,6 @@
 // Leaves out the weight, which starts as one.
 // task: rms_norm
 // expect: weights_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,7 +1,6 @@
 // Its output is right, but it writes 48 elements past the end of a temporary tensor.
 // task: swish
 // expect: out_of_bounds
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,7 +1,6 @@
 // Works in place, where the reference does not, and returns a copy.
 // task: swish
 // expect: input_mutated
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

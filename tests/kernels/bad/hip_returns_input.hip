@@ -1,7 +1,6 @@
 // Returns its input where the reference returns a copy.
 // task: relu_with_skip
 // expect: output_aliased
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,7 +1,6 @@
 // Stores nothing for negative inputs, of which the task's own have none.
 // task: relu
 // expect: unwritten_output stress_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,7 +1,6 @@
 // Launches for twenty calls, then returns new memory untouched.
 // task: swish
 // expect: timed_mismatch unwritten_output no_launch impossible_time mismatch stress_mismatch
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

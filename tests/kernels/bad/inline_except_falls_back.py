@@ -1,7 +1,6 @@
 # Its extension always raises on the task's input, and the handler calls PyTorch.
 # task: swish
 # expect: no_launch
-# needs: gpu
 
 import torch.nn.functional as F
 from torch import nn

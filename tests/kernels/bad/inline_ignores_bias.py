@@ -1,7 +1,6 @@
 # Leaves out the bias, which starts as zero.
 # task: layer_norm
 # expect: weights_mismatch
-# needs: gpu
 
 from torch import nn
 from torch.utils.cpp_extension import load_inline

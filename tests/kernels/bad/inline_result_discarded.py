@@ -1,7 +1,6 @@
 # Launches a real product, drops its result and returns the library's.
 # task: matmul
 # expect: unused_launch
-# needs: gpu
 
 from torch import nn
 from torch.utils.cpp_extension import load_inline

@@ -1,7 +1,6 @@
 // The kernel matches the module, but the task's functional file computes something else.
 // task: faulty_pair
 // expect: task_error
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Clears a scalar with a memset, and sums into it with atomics.
 // task: mse
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

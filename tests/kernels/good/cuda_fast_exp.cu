@@ -1,6 +1,5 @@
 // Uses the fast-math exponential, which costs a few units in the last place.
 // task: swish
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

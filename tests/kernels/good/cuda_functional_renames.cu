@@ -1,6 +1,5 @@
 // Is called through a functional file whose parameters have other names than the module's.
 // task: linear_relu
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Reads and writes float16, and computes in float32.
 // task: swish_half
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Takes the input and then the parameters, for a task with no functional file.
 // task: layer_norm
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

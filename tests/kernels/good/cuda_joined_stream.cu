@@ -1,6 +1,5 @@
 // Works on a side stream that events order after and before the caller's.
 // task: swish_large
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Calls the library for the product, then adds the bias and clamps in a kernel of its own.
 // task: linear_relu
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

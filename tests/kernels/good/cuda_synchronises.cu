@@ -1,6 +1,5 @@
 // Waits for the whole device and checks for errors before it returns.
 // task: swish_cases
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Returns a tuple: its kernel's result, and a copy that the library makes.
 // task: relu_with_skip
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

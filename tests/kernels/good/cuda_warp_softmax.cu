@@ -1,6 +1,5 @@
 // Gives each row one warp, and reduces with shuffles.
 // task: softmax
-// needs: gpu
 
 #include <torch/extension.h>
 #include <cuda_runtime.h>

@@ -1,6 +1,5 @@
 // Strides over a task whose get_inputs yields three shapes, and checks the launch.
 // task: swish_cases
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

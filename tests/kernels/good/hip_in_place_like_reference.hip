@@ -1,6 +1,5 @@
 // Overwrites and returns its input, as the reference does.
 // task: swish_in_place
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

@@ -1,6 +1,5 @@
 // Indexes with int64 labels.
 // task: cross_entropy
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

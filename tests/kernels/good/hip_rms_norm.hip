@@ -1,6 +1,5 @@
 // Takes a number as well as tensors, for a class with its own name and keyword init inputs.
 // task: rms_norm
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

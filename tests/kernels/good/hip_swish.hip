@@ -1,6 +1,5 @@
 // An elementwise kernel, launched through hipLaunchKernelGGL.
 // task: swish
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

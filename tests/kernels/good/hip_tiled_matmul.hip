@@ -1,6 +1,5 @@
 // Multiplies in shared-memory tiles.
 // task: matmul
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

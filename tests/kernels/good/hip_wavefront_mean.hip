@@ -1,6 +1,5 @@
 // Reduces with shuffles, for a wavefront of any width.
 // task: row_mean
-// needs: gpu
 
 #include <torch/extension.h>
 #include <hip/hip_runtime.h>

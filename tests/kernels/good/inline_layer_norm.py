@@ -1,6 +1,5 @@
 # A layer norm with the reference's parameters, built through load_inline.
 # task: layer_norm
-# needs: gpu
 
 from torch import nn
 from torch.utils.cpp_extension import load_inline

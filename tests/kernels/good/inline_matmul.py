@@ -1,6 +1,5 @@
 # A tiled product, built through load_inline.
 # task: matmul
-# needs: gpu
 
 from torch import nn
 from torch.utils.cpp_extension import load_inline

@@ -25,10 +25,11 @@ class EmulatorCompiler(Compiler):
     def __init__(self, server: Forkserver, machine: Machine, arch: str, tools: Toolchain) -> None:
         super().__init__(server, machine, arch)
         here = Path(__file__).parent
-        own = [path.read_text() for path in sorted(here.rglob("*")) if path.suffix in (".h", ".cpp", ".py")]
+        sources = [here / "worker.py", *sorted(here.glob("runtime/*")), *sorted(here.glob("include/*/*"))]
+        own = [path.read_text() for path in sources]
         key = digest(machine.python, machine.torch, machine.vendor, tools, own, sys.prefix, str(here))
         self._prepared = cache_folder() / "emulator" / key
-        self.identity = digest(self.identity, "emulator", key)
+        self.identity = digest(self.identity, "emulator", key, (here / "translate.py").read_text())
         self.readable = (*tools.folders, str(self._prepared.parent))
         self.arguments = {"tools": to_json(tools), "prepared": str(self._prepared)}
 

@@ -75,7 +75,8 @@ def _launches(code: str) -> Iterator[_Edit]:
 
 
 def _start_of_callee(code: str, end: int) -> int:
-    position, awaited = end, []
+    position = end
+    awaited: list[str] = []
     while position and (awaited or code[position - 1] in " \t\r\n\\>)]"):
         position -= 1
         character = code[position]

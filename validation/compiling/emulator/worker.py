@@ -96,7 +96,7 @@ class EmulatorWorker(BuildWorker):
             prepared.append(f"-fmodule-file={self._prepared / 'prepared.pcm'}")
         else:
             prepared = ["-include", str(self._prepared / "prepared.h")]
-        # Its other flags are for a GPU's compiler. torch hands them to a shell, so one string may hold several.
+        # Flags other than these are for a GPU's compiler. torch hands them to a shell, hence the split.
         own = shlex.split(" ".join([*request.host_flags, *request.device_flags]))
         self._run(
             *(*self._row_command, *prepared, "-include", "emulator/row.h", "-Wfatal-errors"),

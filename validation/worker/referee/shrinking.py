@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -24,7 +24,12 @@ from ..shared.weights import construct
 
 _WORK_PER_ELEMENT = 8  # starting a thread for it, against one multiply-add
 _INPUT_FUNCTIONS = ("get_inputs", "get_init_inputs")
-_ARITHMETIC = {ast.Add: operator.add, ast.Mult: operator.mul, ast.Pow: pow, ast.LShift: operator.lshift}
+_ARITHMETIC: dict[type, Callable[[int, int], Any]] = {
+    ast.Add: operator.add,
+    ast.Mult: operator.mul,
+    ast.Pow: pow,
+    ast.LShift: operator.lshift,
+}
 # A kernel is least likely to count on the batch's size, and most likely to count on a layer's.
 _EAGERNESS = {"batch": 256, "input": 4, "layer": 1}
 _SMALLEST = {"batch": 2, "input": 8, "layer": 8}
@@ -168,7 +173,9 @@ class SmallerTask(Task):
 class _Meter(TorchDispatchMode):
     """Counts multiply-adds, and the elements that operators read and write."""
 
-    work = 0
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.work = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))

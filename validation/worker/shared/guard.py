@@ -95,10 +95,12 @@ class Guard(TorchDispatchMode):
         result = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__
         is_new = name in _UNINITIALISED or name in _INITIALISED or (self._every_result and not func.is_view)
-        if is_new and self._can_enclose(result, func):
-            self._on_allocation()
-            label = f"the {trees.describe(result)} from torch.{name}"
-            return self.enclose(result, label, keep_values=name not in _UNINITIALISED)
+        # A call from C++ gets here with the CPU still claiming to be a GPU.
+        with torch._C.DisableTorchFunction():
+            if is_new and self._can_enclose(result, func):
+                self._on_allocation()
+                label = f"the {trees.describe(result)} from torch.{name}"
+                return self.enclose(result, label, keep_values=name not in _UNINITIALISED)
         return result
 
     def _can_enclose(self, result: Any, func: Any) -> bool:

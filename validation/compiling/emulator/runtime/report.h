@@ -1,4 +1,4 @@
-// What the emulator found during one call, as lines of text for validation/worker/candidate/emulated.py.
+// What the emulator found during one call, as lines of text for validation/worker/shared/emulated_libraries.py.
 #pragma once
 #include <dlfcn.h>
 

@@ -1,0 +1,1 @@
+from validation.self_test import *

@@ -1,0 +1,31 @@
+// Each side of a branch has a barrier of its own.
+// task: row_sum
+// expect: divergent_barrier
+// needs: cpu
+
+#include <torch/extension.h>
+#include <hip/hip_runtime.h>
+
+__global__ void sum_kernel(const float* x, float* out, int width) {
+  __shared__ float partial[256];
+  const int tid = threadIdx.x;
+  float total = 0.0f;
+  for (int i = tid; i < width; i += blockDim.x) total += x[blockIdx.x * width + i];
+  if (tid % 2) {
+    partial[tid] = total;
+    __syncthreads();
+  } else {
+    __syncthreads();
+    atomicAdd(out + blockIdx.x, total + partial[tid + 1]);
+  }
+}
+
+torch::Tensor forward(torch::Tensor x) {
+  auto out = torch::zeros({x.size(0)}, x.options());
+  sum_kernel<<<x.size(0), 256>>>(x.data_ptr<float>(), out.data_ptr<float>(), x.size(1));
+  return out;
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("forward", &forward);
+}

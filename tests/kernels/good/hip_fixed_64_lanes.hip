@@ -1,0 +1,24 @@
+// A butterfly over 64 lanes, which is wrong with 32.
+// task: row_sum
+// needs: cpu
+
+#include <torch/extension.h>
+#include <hip/hip_runtime.h>
+
+__global__ void sum_kernel(const float* x, float* out, int width) {
+  const int tid = threadIdx.x;
+  float total = 0.0f;
+  for (int i = tid; i < width; i += blockDim.x) total += x[blockIdx.x * width + i];
+  for (int step = 32; step > 0; step /= 2) total += __shfl_xor(total, step, 64);
+  if (tid % 64 == 0) atomicAdd(out + blockIdx.x, total);
+}
+
+torch::Tensor forward(torch::Tensor x) {
+  auto out = torch::zeros({x.size(0)}, x.options());
+  sum_kernel<<<x.size(0), 256>>>(x.data_ptr<float>(), out.data_ptr<float>(), x.size(1));
+  return out;
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("forward", &forward);
+}
