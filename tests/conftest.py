@@ -27,7 +27,13 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session", autouse=True)
 def private_caches(tmp_path_factory):
     """One for the whole session, so that what one test compiled serves the next."""
+    cache, run = tmp_path_factory.mktemp("cache"), tmp_path_factory.getbasetemp()
+    # The emulator's headers take a minute, so all of pytest's workers share them.
+    headers = (run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "emulator"
+    for folder in (headers, cache / "kernel-release"):
+        folder.mkdir(exist_ok=True)
+    (cache / "kernel-release" / "emulator").symlink_to(headers)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(cache))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("huggingface")))
         yield

@@ -15,6 +15,7 @@ from release.validation.contract import (
     PROTOCOL,
     Cause,
     Convention,
+    Platform,
     Severity,
     Stage,
     Status,
@@ -97,6 +98,8 @@ def judge(entry: Entry, evidence: Evidence | None, policy: Policy) -> Entry:
     elif verdict:
         status = _status(entry, verdict, severities)
         findings += _findings(entry, verdict, severities)
+        if evidence and status is Status.VERIFIED:
+            findings += _hidden_by_gpu(evidence.verdicts, severities)
     elif entry.lacks_task:
         status = Status.UNCHECKED
     else:
@@ -154,10 +157,24 @@ def _findings(entry: Entry, verdict: Verdict, severities: Severities) -> list[Fi
     elif is_unchecked and causes <= {Cause.KERNEL, Cause.ADVICE}:
         message = f"The run on {verdict.environment.device} ended before all checks and timing were done."
         findings.append(_finding("incomplete", message, severities))
+    if verdict.smaller and verdict.status(severities) is Status.EMULATED:
+        findings.append(_finding("ran_smaller", f"It was run with {verdict.smaller}.", severities))
     if verdict.protocol < PROTOCOL:
         message = f"Judged under protocol {verdict.protocol}; the current one is {PROTOCOL}."
         findings.append(_finding("old_protocol", message, severities))
     return findings
+
+
+def _hidden_by_gpu(verdicts: Iterable[Verdict], severities: Severities) -> list[Finding]:
+    """Such as a race that did not fire there, or a fault that needs 64 lanes."""
+    faults = [
+        f"On {verdict.environment.device} it gave {fact.code}: {fact.message}"
+        for verdict in verdicts
+        if verdict.environment.platform is Platform.CPU
+        for fact in verdict.findings
+        if severity_of(fact.code, severities) is Severity.ERROR
+    ]
+    return [_finding("rejected_on_cpu", fault, severities) for fault in faults[:1]]
 
 
 def _passed(verdict: Verdict) -> str:

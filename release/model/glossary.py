@@ -102,6 +102,8 @@ RULES = {
     "personal_path": Rule(Cause.ADVICE, "It holds a path in someone's home folder."),
     "redacted": Rule(Cause.ADVICE, "Some of its text was replaced before it was judged and published."),
     "license_not_allowed": Rule(Cause.ADVICE, "Its licence is not among those that the recipe allows."),
+    "ran_smaller": Rule(Cause.ADVICE, "It passed on a CPU, on fewer or smaller inputs than its task has."),
+    "rejected_on_cpu": Rule(Cause.ADVICE, "It passed on a GPU, but a run on a CPU found a fault."),
     "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
 }
 

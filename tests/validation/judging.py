@@ -7,7 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests import corpus
+from validation.compiling.emulator.tools import find_compiler
+from validation.compiling.targets.tools import Lack
 from validation.contract import Device, EvidenceStore, Settings
 from validation.runner import run
 
@@ -36,6 +40,11 @@ def judge(jobs, device=Device.CPU, **settings):
     with tempfile.TemporaryDirectory() as folder, EvidenceStore(folder) as store:
         run(jobs, store, Settings(device, **{"timeout": PATIENCE} | settings), progress=recorder)
     return recorder.verdicts
+
+
+def require_emulator():
+    if isinstance(tools := find_compiler(), Lack):
+        pytest.skip(tools.reason)
 
 
 def job(sample, **changes):

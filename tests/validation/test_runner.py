@@ -14,7 +14,6 @@ from validation.contract import (
     Settings,
     Severity,
     SourceFile,
-    Stage,
     Status,
     Tolerance,
 )
@@ -43,7 +42,7 @@ JOBS = [
         files=(SourceFile("ops/__init__.py", ""), SourceFile("ops/swish.py", KERNEL)),
     ),
     variant("escaping file", files=(SourceFile("../escaped.py", ""),)),
-    *map(job, ("one_shape_only", "cuda_fast_exp", "hip_swish", "inline_matmul")),
+    job("one_shape_only"),
 ]
 
 
@@ -90,16 +89,6 @@ def test_coverage_is_reported_and_does_not_reject(verdicts):
     assert (shapes("swish_plain"), shapes("one_shape_only")) == ({True}, {False})
     assert verdicts["one_shape_only"].status() is Status.EMULATED
     assert codes(verdicts["one_shape_only"]) == {"narrow_coverage"}
-
-
-@pytest.mark.parametrize(
-    ("name", "language"), [("cuda_fast_exp", "CUDA"), ("hip_swish", "HIP"), ("inline_matmul", "CUDA")]
-)
-def test_cpp_without_a_gpu_says_why(verdicts, name, language):
-    (fact,) = verdicts[name].findings
-    assert (verdicts[name].status(), verdicts[name].stage) == (Status.UNCHECKED, Stage.NONE)
-    assert fact.code == "needs_gpu"
-    assert language in fact.message
 
 
 def test_a_kernel_may_live_in_another_file(verdicts):

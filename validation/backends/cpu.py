@@ -34,7 +34,7 @@ class CudaEmulator(CpuBackend):
     work_limits = (2**22, 2**27)
 
     def __init__(self, arch: str, tools: Toolchain, host: Host) -> None:
-        super().__init__("cpu", arch, host.machine, tools.version)
+        super().__init__(f"cpu ({arch}, {lanes_of(arch)} lanes)", arch, host.machine, tools.version)
         self._arch, self._tools = arch, tools
 
     @classmethod

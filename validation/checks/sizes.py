@@ -1,7 +1,8 @@
 """A task that is run smaller than it was published can pass a kernel, but cannot reject one."""
 
-from ..contract import Cause, Fact
+from ..contract import Cause, Fact, Job
 from ..conventions.base import Subject
+from ..languages import LANGUAGES
 from ..languages.pytorch import surely_has_no_kernel
 from ..supervisor.session import Session
 from .base import check
@@ -15,10 +16,16 @@ def allow_for_size(session: Session) -> None:
     if not session.smaller or not session.smaller.changes:
         return
     for code, fact in list(session.findings.items()):
-        is_certain = code in _AT_ANY_SIZE or (code == "no_launch" and surely_has_no_kernel(session.job))
+        is_certain = code in _AT_ANY_SIZE or (code == "no_launch" and _defines_no_kernel(session.job))
         if fact.cause in (Cause.KERNEL, Cause.TASK) and not is_certain:
             del session.findings[code]
             session.note(
                 Fact("fails_when_smaller", f"with {session.smaller}, it gave {code}: {fact.message}")
             )
             session.is_complete = False
+
+
+def _defines_no_kernel(job: Job) -> bool:
+    return (
+        "__global__" not in job.kernel_source if LANGUAGES[job.language].is_cpp else surely_has_no_kernel(job)
+    )

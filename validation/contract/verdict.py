@@ -43,7 +43,7 @@ class Stage(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Environment:
     platform: Platform
-    device: str  # "NVIDIA H100 80GB HBM3", "cpu", or a target such as "gfx942"
+    device: str  # "NVIDIA H100 80GB HBM3", "cpu", "cpu (gfx942, 64 lanes)", or a target: "gfx942"
     arch: str | None
     torch: str
     triton: str | None

@@ -11,7 +11,7 @@ from ..compiling.targets.names import lanes_of
 from ..contract import Device, Platform, Settings, Status, Verdict
 from ..doctor import doctor
 from ..service import Service
-from .kernels import Known, known_kernels
+from .kernels import HIP, Known, known_kernels
 
 _LACKS = ("unsupported", "needs_gpu")
 
@@ -62,8 +62,7 @@ def _outcomes(device: Device) -> Iterator[Outcome]:
     with Service(Settings(device)) as service:
         if service.why_not() or (device is Device.GPU and not service.executor.has_gpu):
             return
-        hip = next(each.job for each in known_kernels(0) if each.job.name == "HIP")
-        arch = service.executor.environments(hip, None)[0].arch
+        arch = service.executor.environments(HIP.job, None)[0].arch
         every = known_kernels(lanes_of(arch) if arch else 0)
         known = [each for each in every if each.only_on in (None, Platform(device))]
         for each, future in zip(known, service.submit_all([each.job for each in known]), strict=True):

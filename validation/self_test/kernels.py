@@ -95,10 +95,12 @@ def _timed(name: str, code: str, low: float, high: float) -> Known:
     return Known(job, only_on=Platform.GPU, speedup=(low, high))
 
 
+HIP = _good("HIP", Language.HIP, _IN_CPP % ("hip/hip_runtime.h", "__shfl_down(total, step)"))
+
+
 def known_kernels(lanes: int) -> list[Known]:
     """For a device on which HIP has wavefronts of this width."""
     triton = _good("Triton", Language.TRITON, _IN_TRITON)
-    hip = _good("HIP", Language.HIP, _IN_CPP % ("hip/hip_runtime.h", "__shfl_down(total, step)"))
     cuda = _good("CUDA", Language.CUDA, _IN_CPP % ("cuda_runtime.h", "__shfl_down_sync(~0ull, total, step)"))
     side = triton.edited("Triton on a side stream", _LAUNCH, _ON_A_SIDE_STREAM, only_on=Platform.GPU)
     joins = "torch.cuda.current_stream().wait_stream(side)"
@@ -120,16 +122,16 @@ def known_kernels(lanes: int) -> list[Known]:
         _timed("Triton against itself", _IN_TRITON, 0.95, 1.05),
         _timed("Triton that works twice", _IN_TRITON.replace(_LAUNCH, f"{_LAUNCH}; {_LAUNCH}"), 0.4, 0.8),
         cuda,
-        hip,
-        hip.edited(
+        HIP,
+        HIP.edited(
             "HIP that changes its input",
             "= total;\n}",
             "= total, *(float*)x = 0;\n}",
             "input_mutated",
             "mismatch",
         ),
-        hip.edited("HIP with a race", "__syncthreads();", "", "shared_race", only_on=Platform.CPU),
+        HIP.edited("HIP with a race", "__syncthreads();", "", "shared_race", only_on=Platform.CPU),
     ]
     if lanes == 64:
-        known.append(hip.edited("HIP that assumes 32 lanes", "step = warpSize / 2", "step = 16", "mismatch"))
+        known.append(HIP.edited("HIP that assumes 32 lanes", "step = warpSize / 2", "step = 16", "mismatch"))
     return known

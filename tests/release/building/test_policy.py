@@ -47,6 +47,24 @@ def test_a_gpu_outranks_a_cpu_and_both_are_listed(mixed):
     ]
 
 
+def test_a_run_at_a_smaller_size_says_so(tmp_path):
+    row = judged(tmp_path, "", CPU, smaller="batch_size 4 for 256")
+    assert (row["status"], codes(row)) == ("emulated", ["ran_smaller"])
+    assert "batch_size 4 for 256" in row["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("toml", "status"), [("", "verified"), ('[severities]\nrejected_on_cpu = "error"', "rejected")]
+)
+def test_a_fault_that_the_gpu_hid_is_shown_and_can_be_made_to_reject(tmp_path, toml, status):
+    folder = write_recipe(tmp_path / "v1", toml, a=[pair("k")])
+    record(folder, "k", H200)
+    record(folder, "k", CPU, codes=["shared_race"])
+    row = rows_by_name(build(folder))["k"]
+    assert (row["status"], codes(row)) == (status, ["rejected_on_cpu"])
+    assert "shared_race" in row["findings"][0]["message"]
+
+
 @pytest.mark.parametrize(("primary", "speedup"), [("H200", 2.0), ("gfx942", 3.0)])
 def test_the_primary_device_speaks(tmp_path, primary, speedup):
     folder = write_recipe(tmp_path / "v1", f'[validation]\nprimary_device = "{primary}"', a=[pair("k")])

@@ -1,12 +1,16 @@
 """No bad kernel is accepted and no good one is rejected."""
 
+import re
+
 import pytest
 
 from tests import corpus
-from tests.validation.judging import SAMPLES, codes, has_gpu, judge
+from tests.validation.judging import SAMPLES, codes, has_gpu, judge, require_emulator
 from validation.contract import Device, Language, Status
 
-ON_CPU = [name for name, sample in SAMPLES.items() if not sample.needs_gpu]
+ON_GPU = [name for name, sample in SAMPLES.items() if sample.needs != "cpu"]
+INTERPRETED = [name for name, sample in SAMPLES.items() if sample.needs != "gpu" and not sample.is_cpp]
+EMULATED = [name for name, sample in SAMPLES.items() if sample.needs != "gpu" and sample.is_cpp]
 # A sample that must hit a limit is judged apart, under a limit that the others never see.
 TIGHT_LIMITS = {
     Device.CPU: {"timeout": {"timeout": 5}, "resource_limit": {"memory_gb": 1.5}},
@@ -24,14 +28,20 @@ def judge_all(names, device):
 
 @pytest.fixture(scope="module")
 def cpu_verdicts():
-    return judge_all(ON_CPU, Device.CPU)
+    return judge_all(INTERPRETED, Device.CPU)
+
+
+@pytest.fixture(scope="module")
+def emulated_verdicts():
+    require_emulator()
+    return judge([SAMPLES[name].job for name in EMULATED])
 
 
 @pytest.fixture(scope="module")
 def gpu_verdicts():
     if not has_gpu():
         pytest.skip("torch finds no GPU here")
-    return judge_all(list(SAMPLES), Device.GPU)
+    return judge_all(ON_GPU, Device.GPU)
 
 
 def assert_as_expected(sample, verdict, accepted):
@@ -40,14 +50,41 @@ def assert_as_expected(sample, verdict, accepted):
     assert sample.group == "good" or codes(verdict) & sample.expect, verdict.findings
 
 
-@pytest.mark.parametrize("name", ON_CPU)
+@pytest.mark.parametrize("name", INTERPRETED)
 def test_on_a_cpu(cpu_verdicts, name):
     assert_as_expected(SAMPLES[name], cpu_verdicts[name], Status.EMULATED)
     assert cpu_verdicts[name].timing is None
 
 
+@pytest.mark.compiler
+@pytest.mark.parametrize("name", EMULATED)
+def test_in_the_emulator(emulated_verdicts, name):
+    assert_as_expected(SAMPLES[name], emulated_verdicts[name], Status.EMULATED)
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize(
+    ("name", "code", "lines"),
+    [
+        ("hip_loads_before_it_checks", "out_of_bounds", ["const float4 v"]),
+        ("cuda_halo_before_start", "out_of_bounds", ["x[i - 1]"]),
+        ("hip_overruns_shared", "out_of_bounds", ["partial[tid / warpSize] ="]),
+        ("hip_race_reuses_scratch", "shared_race", ["peak = fmaxf", "scratch[tid] = expf"]),
+        ("hip_barrier_in_branch", "divergent_barrier", ["__syncthreads", "__syncthreads"]),
+        ("hip_reads_unwritten_shared", "unwritten_shared", ["partial[tid])"]),
+        ("cuda_leaves_before_barrier", "skipped_barrier", ["__syncthreads"]),
+    ],
+)
+def test_the_emulator_names_the_lines(emulated_verdicts, name, code, lines):
+    (message,) = (fact.message for fact in emulated_verdicts[name].findings if fact.code == code)
+    source = SAMPLES[name].job.kernel_code.splitlines()
+    named = [source[int(number) - 1] for number in re.findall(r"kernel\.\w+:(\d+)", message)]
+    assert len(named) == len(lines), message
+    assert all(any(text in line for line in named) for text in lines), message
+
+
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", ON_GPU)
 def test_on_a_gpu(gpu_verdicts, name):
     assert_as_expected(SAMPLES[name], gpu_verdicts[name], Status.VERIFIED)
     if SAMPLES[name].group == "good":

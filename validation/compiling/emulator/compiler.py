@@ -28,7 +28,7 @@ class EmulatorCompiler(Compiler):
         sources = [here / "worker.py", *sorted(here.glob("runtime/*")), *sorted(here.glob("include/*/*"))]
         own = [path.read_text() for path in sources]
         key = digest(machine.python, machine.torch, machine.vendor, tools, own, sys.prefix, str(here))
-        self._prepared = cache_folder() / "emulator" / key
+        self._prepared = (cache_folder() / "emulator").resolve() / key
         self.identity = digest(self.identity, "emulator", key, (here / "translate.py").read_text())
         self.readable = (*tools.folders, str(self._prepared.parent))
         self.arguments = {"tools": to_json(tools), "prepared": str(self._prepared)}

@@ -20,12 +20,13 @@ _ASSEMBLY = re.compile(
 )
 _IDLE_ASSEMBLY = re.compile(r'[^"]*"(?:s_waitcnt|s_nop|s_setprio|prefetch\b|")')
 # The emulated GPU's tensors are the CPU's. No tensor is on an XLA device, so asking that gives false.
+# `is_hip` stays false, as it is under ROCm, whose torch calls its devices CUDA.
 _WORDS = {
     r"\.\s*type\(\)\s*\.\s*is_cuda(?=\()": ".is_cpu",
-    r"(?<=[.>])is_(?:cuda|hip)(?=\s*\()": "is_cpu",
+    r"(?<=[.>])is_cuda(?=\s*\()": "is_cpu",
     r"(?<=[.>])is_cpu(?=\s*\()": "is_xla",
-    r"\bk(?:CUDA|HIP)\b": "kCPU",
-    r"(?<=DeviceType::)(?:CUDA|HIP)\b": "CPU",
+    r"\bkCUDA\b": "kCPU",
+    r"(?<=DeviceType::)CUDA\b": "CPU",
     r"\bCUDA(?=\s*,\s*\w+\s*\)\s*\{)": "CPU",  # in TORCH_LIBRARY_IMPL
     r"(?<=[.>])(?:cuda|pin_memory)(?=\(\))": "cpu",
     r"(?<=\.pinned_memory\()true\b": "false",

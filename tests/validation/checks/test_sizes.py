@@ -1,0 +1,77 @@
+"""Tasks that were sized for a GPU, on a CPU."""
+
+import pytest
+
+from tests.validation.judging import codes, edited, job, judge
+from validation.contract import Status
+
+pytest.importorskip("triton")
+
+TASK = """
+import torch
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return x * torch.sigmoid(x)
+
+batch_size, dim = 4096, 384 * 1024
+
+def get_inputs():
+    return [torch.randn(batch_size, dim)]
+
+def get_init_inputs():
+    return []
+"""
+CASES = edited(
+    TASK, "return [torch.randn(batch_size, dim)]", "yield from ([torch.randn(n, 500)] for n in (2, 10**7, 3))"
+)
+KERNEL = edited(job("swish_plain").kernel_code, "1024", "65536")
+WRONG = edited(KERNEL, "x * tl.sigmoid(x)", "x")
+PLAIN_TORCH = (
+    "import torch\nclass ModelNew(torch.nn.Module):\n    def forward(self, x): return x * x.sigmoid()"
+)
+ROWS = {
+    "right": (TASK, KERNEL),
+    "one shape": (TASK, edited(KERNEL, "        out = ", "        assert len(x) == 4096\n        out = ")),
+    "no kernel": (TASK, PLAIN_TORCH),
+    "some cases": (CASES, KERNEL),
+    "wrong on a case": (CASES, WRONG),
+}
+
+
+@pytest.fixture(scope="module")
+def verdicts():
+    jobs = [
+        job("swish_plain", name=name, reference_code=task, kernel_code=code)
+        for name, (task, code) in ROWS.items()
+    ]
+    return judge(jobs, memory_gb=4)
+
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_task_of_6_gb_is_run_smaller_and_the_verdict_says_how(verdicts):
+    verdict = verdicts["right"]
+    assert verdict.status() is Status.EMULATED
+    assert "for 4096" in verdict.smaller
+    assert "for 393216" in verdict.smaller
+
+
+def test_a_kernel_for_the_published_shape_is_not_rejected_at_another(verdicts):
+    assert (verdicts["one shape"].status(), codes(verdicts["one shape"])) == (
+        Status.UNCHECKED,
+        {"fails_when_smaller"},
+    )
+
+
+def test_having_no_kernel_rejects_at_any_size(verdicts):
+    assert codes(verdicts["no kernel"]) == {"no_launch"}
+
+
+def test_small_cases_are_kept_as_published_and_can_reject(verdicts):
+    assert (verdicts["some cases"].status(), verdicts["some cases"].smaller) == (
+        Status.EMULATED,
+        "2 of 3 cases",
+    )
+    assert codes(verdicts["wrong on a case"]) == {"mismatch"}
