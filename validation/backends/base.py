@@ -39,8 +39,8 @@ class Backend(ABC):
     can_trace = False
     interprets_triton = False
     is_slow = False  # so a task that takes long may be sound
-    # The most work in one call, in multiply-adds. A kernel that fails at one size is tried at the next.
-    work_limits: tuple[int, ...] = ()
+    # The most multiply-adds in one call: for a kernel that was too slow, at first, and for one that failed.
+    work_limits: tuple[int, int, int] | None = None
     rows_per_device: int | None = None  # where that is not one for each core
 
     def __init__(self, device: str, arch: str | None, machine: Machine, compiler: str | None = None) -> None:

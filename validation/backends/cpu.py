@@ -19,7 +19,7 @@ class CpuBackend(Backend):
     platform = Platform.CPU
     runtime = "validation.worker.shared.runtime:InterpreterRuntime"
     interprets_triton = is_slow = True
-    work_limits = (2**25, 2**29)
+    work_limits = (2**21, 2**25, 2**29)
 
     @classmethod
     def find(cls, host: Host) -> Self | None:
@@ -31,7 +31,7 @@ class CpuBackend(Backend):
 
 class CudaEmulator(CpuBackend):
     runs_cpp = emulates_cpp = True
-    work_limits = (2**22, 2**27)
+    work_limits = (2**18, 2**22, 2**27)
 
     def __init__(self, arch: str, tools: Toolchain, host: Host) -> None:
         super().__init__(f"cpu ({arch}, {lanes_of(arch)} lanes)", arch, host.machine, tools.version)

@@ -35,15 +35,16 @@ _TABLE: tuple[Check, ...] = members(
 
 def judge(session: Session) -> Verdict:
     """Raises BuildsPending if the job has to wait for a compiler."""
-    limits = session.backend.work_limits if session.convention.can_shrink else ()
-    verdict = _judge_within(next(iter(limits), None), session)
-    for limit in limits[1:]:
-        if "fails_when_smaller" not in session.findings:
-            break
-        session = Session(session.job, session.device, session.referee, session.builds)
-        larger = _judge_within(limit, session)
-        verdict = verdict if "too_slow" in session.findings else larger
-    return verdict
+    limits = session.backend.work_limits if session.convention.can_shrink else None
+    if not limits:
+        return _judge_within(None, session)
+    tiny, usual, large = limits
+    verdict = _judge_within(usual, session)
+    if not session.smaller or not session.findings.keys() & {"too_slow", "fails_when_smaller"}:
+        return verdict
+    again = Session(session.job, session.device, session.referee, session.builds)
+    second = _judge_within(tiny if "too_slow" in session.findings else large, again)
+    return verdict if "too_slow" in again.findings else second
 
 
 def _judge_within(work_limit: int | None, session: Session) -> Verdict:

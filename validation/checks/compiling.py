@@ -32,6 +32,7 @@ _GPU_ONLY = re.compile(
     r"emulat|<<<|(?i:hip|cuda|roc|amd|wmma|half|bfloat)|\b(?:cu|CU)[A-Z_]|\b__(?!global__|device__|restrict__)\w"
 )
 _UNDECLARED = re.compile(r"undeclared identifier '(\w+)'|'(\w+)' was not declared")
+_NO_SUCH_DTYPE = "undefined symbol: _ZNK2at10TensorBase8data_ptr"  # as for data_ptr<long long>
 _BAD_SYNTAX = re.compile(r"expected '[;,)}\]]'|unterminated|missing terminating|extraneous closing")
 
 
@@ -90,7 +91,7 @@ def allow_for_emulator(session: Session) -> None:
 
 def _is_plain_mistake(error: str, request: BuildRequest) -> bool:
     """One that a GPU's compiler would refuse too: bad syntax, or a variable that was never declared."""
-    if request.defect() or "defines no module" in error:
+    if request.defect() or "defines no module" in error or _NO_SUCH_DTYPE in error:
         return True
     first, files = _FIRST_ERROR.search(error), {file.path: file.content for file in request.files}
     if not first or first[1] not in files or _GPU_ONLY.search(first[2] + first[3]):

@@ -53,6 +53,10 @@ class CandidateHandle:
     def answer(self, *, guarded: bool, suppress: bool = False) -> Answer:
         return self._checked(self._ask("answer", guarded=guarded, suppress=suppress))
 
+    def search_for_fault(self, case: int) -> None:
+        """Always raises, unless the call ends in time and without a fault."""
+        self._ask("search_for_fault", case=case)
+
     def copied_operator(self) -> str | None:
         """The PyTorch operator whose result its kernels copy; empty if they work on it, None if unused."""
         operator = self._ask("copied_operator")

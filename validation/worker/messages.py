@@ -61,6 +61,7 @@ class Smaller:
     cases: tuple[int, ...]
     published_cases: int
     changes: tuple[str, ...] = ()
+    published_bytes: int = 0  # of the inputs and outputs of the case whose sizes were changed
 
     def __str__(self) -> str:
         cases = [f"{len(self.cases)} of {self.published_cases} cases"] * (self.published_cases > 1)

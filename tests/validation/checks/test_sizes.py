@@ -22,6 +22,7 @@ def get_inputs():
 def get_init_inputs():
     return []
 """
+MIDDLING = edited(TASK, "4096,", "64,")  # too large for the interpreter's checks, but it fits in memory
 CASES = edited(
     TASK, "return [torch.randn(batch_size, dim)]", "yield from ([torch.randn(n, 500)] for n in (2, 10**7, 3))"
 )
@@ -32,7 +33,8 @@ PLAIN_TORCH = (
 )
 ROWS = {
     "right": (TASK, KERNEL),
-    "one shape": (TASK, edited(KERNEL, "        out = ", "        assert len(x) == 4096\n        out = ")),
+    "one shape": (MIDDLING, edited(KERNEL, "        out = ", "        assert len(x) == 64\n        out = ")),
+    "typo": (MIDDLING, edited(KERNEL, "torch.empty_like", "torch.empty_lik")),
     "no kernel": (TASK, PLAIN_TORCH),
     "some cases": (CASES, KERNEL),
     "wrong on a case": (CASES, WRONG),
@@ -63,6 +65,12 @@ def test_a_kernel_for_the_published_shape_is_not_rejected_at_another(verdicts):
         Status.UNCHECKED,
         {"fails_when_smaller"},
     )
+
+
+def test_an_error_that_recurs_at_the_published_size_rejects(verdicts):
+    (fact,) = verdicts["typo"].findings
+    assert (verdicts["typo"].status(), fact.code) == (Status.REJECTED, "runtime_error")
+    assert fact.message.startswith("at the published size")
 
 
 def test_having_no_kernel_rejects_at_any_size(verdicts):

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import pkgutil
 import time
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from ..shared.exchange import Exchange, Unpackable
 from ..shared.guard import POISON, Guard
 from ..shared.launches import Launches
 from ..shared.runtime import HAS_TRITON, Runtime, honour_request_for_tf32
-from ..shared.task import Task
+from ..shared.task import Task, cases_of
 from ..shared.timer import Buffers, Timer
 from ..shared.weights import INIT_SEED, assign_weights, construct, move_model, state_of, weight_infos
 from . import trace
@@ -93,6 +94,15 @@ class Candidate:
                 if stop.code != "runtime_error":
                     raise
         return self._answer(None, suppress)
+
+    def search_for_fault(self, case: int) -> None:
+        """One call on the task's own inputs, whose output nobody waits for."""
+        with blaming("task_error", self._runtime):
+            inputs = next(itertools.islice(cases_of(self._task), case, None))
+        if libraries := self._runtime.libraries:
+            libraries.is_searching = True
+        with self._running():
+            self._call(*inputs if isinstance(inputs, list | tuple) else [inputs])
 
     def copied_operator(self) -> Any:
         """Asked once the output was right with its kernels suppressed. See the supervisor's method."""

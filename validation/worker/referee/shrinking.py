@@ -47,6 +47,7 @@ class _Size:
 @dataclass(frozen=True, slots=True)
 class _Cost:
     cases: list[int]  # the work of each
+    sizes: list[int]  # the bytes of each one's inputs and outputs
     weights: int  # how many numbers the model holds
 
 
@@ -66,8 +67,9 @@ def shrink(job: Job, runtime: Runtime, limit: int) -> Smaller | None:
         for size, value in plan.values.items()
         if value != size.value
     )
-    is_same = not changes and len(published.cases) == 1
-    return None if is_same else Smaller(plan.code(plan.values), (case,), len(published.cases), changes)
+    if not changes and len(published.cases) == 1:
+        return None
+    return Smaller(plan.code(plan.values), (case,), len(published.cases), changes, published.sizes[case])
 
 
 class _Plan:
@@ -195,14 +197,15 @@ def _measure(job: Job, code: str, runtime: Runtime) -> _Cost | None:
     ):
         module = Task.execute(dataclasses.replace(job, reference_code=code), runtime)
         model = construct(modules.model_class(module, job.entry_point), module, Setup(), runtime)
-        cases = []
+        cases, sizes = [], []
         for inputs in itertools.islice(cases_of(module), MAX_CASES):
             with _Meter() as meter:
                 output = model(*inputs if isinstance(inputs, list | tuple) else [inputs])
             if any(tensor.numel() == 0 for tensor in trees.tensors(output).values()):
                 return None
             cases.append(meter.work + _elements(inputs))
-        return _Cost(cases, _elements(model.state_dict())) if cases else None
+            sizes.append(trees.byte_count([inputs, output]))
+        return _Cost(cases, sizes, _elements(model.state_dict())) if cases else None
     return None
 
 

@@ -17,7 +17,7 @@ _ROWS_LINE = re.compile(r"(?m)^/row/(?:\./)?(\S+?):([1-9]\d*)")  # see the build
 class EmulatedLibraries:
     def __init__(self, timeout: float) -> None:
         self._seconds = timeout / 2  # so that the emulator stops itself, and can say that it was running
-        self.is_guarded = False
+        self.is_guarded = self.is_searching = False
         self._libraries: dict[str, ctypes.CDLL] = {}
         self._lines: dict[tuple[str, str], str] = {}
 
@@ -25,12 +25,12 @@ class EmulatedLibraries:
         if path not in self._libraries:
             library = self._libraries[path] = ctypes.CDLL(path)
             library.emulator_report.restype = ctypes.c_char_p
-            library.emulator_begin_call(_NAN, ctypes.c_double(self._seconds))
+            library.emulator_begin_call(_NAN, False, ctypes.c_double(self._seconds))
 
     def start_call(self) -> None:
-        poison = _NAN if self.is_guarded else _HUGE
+        poison = _NAN if self.is_guarded or self.is_searching else _HUGE
         for library in self._libraries.values():
-            library.emulator_begin_call(poison, ctypes.c_double(self._seconds))
+            library.emulator_begin_call(poison, self.is_searching, ctypes.c_double(self._seconds))
 
     def narrow(self, tensor: Tensor, name: str) -> None:
         """Makes the guard bands around this tensor count as outside it."""

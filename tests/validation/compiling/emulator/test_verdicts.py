@@ -48,6 +48,24 @@ def test_what_it_lacks_leaves_a_row_unchecked_with_the_reason():
         assert name in verdict.findings[0].message
 
 
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("hip_race_in_tree", "shared_race"), ("hip_reads_unwritten_shared", "unwritten_output")],
+)
+def test_a_fault_at_a_smaller_size_rejects_once_it_recurs_at_the_published_one(name, code):
+    task = edited(job(name).reference_code, "(5, 1000)", "(50000, 1000)")
+    (verdict,) = judge([job(name, reference_code=task)]).values()
+    (message,) = (fact.message for fact in verdict.findings if fact.code == code)
+    assert (verdict.status(), message.startswith("at the published size")) == (Status.REJECTED, True)
+
+
+def test_an_overrun_at_a_smaller_size_alone_does_not_reject():
+    one_shape = job("hip_loads_before_it_checks")  # right where the size is a multiple of 1024
+    task = edited(one_shape.reference_code, "(8, 250)", "(33 * 1024, 1001)")
+    (verdict,) = judge([dataclasses.replace(one_shape, reference_code=task)]).values()
+    assert (verdict.status(), codes(verdict)) == (Status.UNCHECKED, {"fails_when_smaller"})
+
+
 def test_an_rdna_target_has_32_lanes():
     with service.Service(Settings(Device.CPU, ("gfx1100",), PATIENCE)) as started:
         verdict = started.submit(SIXTY_FOUR).result()

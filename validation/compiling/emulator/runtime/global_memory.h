@@ -48,7 +48,17 @@ class GlobalMemory {
     Range& range = recent[address / kPage % std::size(recent)];
     if (!range.holds(address, bytes)) range = find(access, address, bytes, site);
     // So that lanes which add to one address without an atomic lose updates, as they would on a GPU.
-    if (access == Access::kWrite && range.is_buffer) block.meet(site);
+    if (access != Access::kWrite || !range.is_buffer) return;
+    block.meet(site);
+    if (is_searching && shared_memory.block_read_poison()) stored = {address, bytes, true};
+  }
+
+  // Arithmetic keeps a NaN's bits, and makes none with all of them set. So this one came from the poison.
+  void after_store() {
+    for (Range left = std::exchange(stored, {}); left.bytes >= 4; left.start += 4, left.bytes -= 4) {
+      if (*reinterpret_cast<uint32_t*>(left.start) << 1 != ~1u) continue;
+      block.fail("unwritten_output", report.messages["unwritten_shared"] + ", and " + who(*running) + " stores what came of such a read");
+    }
   }
 
  private:
@@ -97,12 +107,14 @@ class GlobalMemory {
   std::map<Address, Buffer> buffers;
   std::deque<Address> freed;
   size_t freed_bytes = 0;
-  Range recent[256] = {};
+  Range recent[256] = {}, stored = {};
   Address last_other_page = 1;
 };
 
 // Never destroyed, since tensors may outlive this library's static objects.
 inline GlobalMemory& global_memory = *new GlobalMemory;
+
+inline void after_store() { shared_memory.after_store(), global_memory.after_store(); }
 
 struct TensorAllocator final : c10::Allocator {
   c10::DataPtr allocate(size_t bytes) override {

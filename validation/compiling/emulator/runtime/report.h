@@ -45,4 +45,7 @@ struct Report {
 
 inline Report report;
 
+// The call is too large to finish, and is made only to see whether it comes to a fault.
+inline bool is_searching = false;
+
 }  // namespace emulator

@@ -33,14 +33,14 @@ Error refusal(const Configuration& wanted) {
 }
 
 void run_grid() {
-  for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z) {
-    for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y) {
-      for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) {
-        block.run();
-        if (report.is_fatal) return;
-        if (shared_memory.end_block() > most_shared_bytes(false)) lacks("more static shared memory than its target has");
-      }
-    }
+  const uint64_t plane = uint64_t(gridDim.x) * gridDim.y, blocks = plane * gridDim.z;
+  for (uint64_t turn = 0; turn < blocks; ++turn) {
+    // A search goes inwards from both ends, since most faults lie at the edges.
+    const uint64_t number = !is_searching ? turn : turn % 2 ? blocks - 1 - turn / 2 : turn / 2;
+    blockIdx = {unsigned(number % gridDim.x), unsigned(number / gridDim.x % gridDim.y), unsigned(number / plane)};
+    block.run();
+    if (report.is_fatal) return;
+    if (shared_memory.end_block() > most_shared_bytes(false)) lacks("more static shared memory than its target has");
   }
 }
 
@@ -234,7 +234,8 @@ void __tsan_atomic_signal_fence(int) {}
 
 }  // extern "C"
 
-EXPORTED void emulator_begin_call(int poison, double seconds) {
+EXPORTED void emulator_begin_call(int poison, bool is_searching, double seconds) {
+  emulator::is_searching = is_searching;
   emulator::report = {};
   emulator::last_error = emulator::kSuccess;
   emulator::shared_memory.poison = poison;

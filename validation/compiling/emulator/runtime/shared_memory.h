@@ -26,6 +26,7 @@ class SharedMemory {
   SharedMemory() { add(0, "dynamic shared memory"); }
 
   bool holds(Address address) const { return address - Address(arena) < kMostArrays * kSpacing; }
+  bool block_read_poison() const { return noted_phase == block.first_phase; }
   void* dynamic() const { return arrays[0].start; }
 
   void* add(size_t bytes, std::string name) {
@@ -162,7 +163,5 @@ class SharedMemory {
 };
 
 inline SharedMemory shared_memory;
-
-inline void after_store() { shared_memory.after_store(); }
 
 }  // namespace emulator

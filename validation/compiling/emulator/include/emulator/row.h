@@ -28,6 +28,10 @@ __attribute__((weak)) extern const emulator::Target emulator::target = {EMULATED
 #if EMULATED_AMD
 #include <hip/hip_bf16.h>
 #include <hip/hip_runtime.h>
+// hipify would have turned a row's includes of their CUDA twins into these.
+#include <ATen/hip/HIPContext.h>
+#include <ATen/hip/impl/HIPStreamMasqueradingAsCUDA.h>
+namespace c10::cuda { using hip::getCurrentHIPStream; }  // as ROCm's torch has it too
 #undef hipLaunchKernelGGL
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
   (emulator::configure(grid, block, shared, stream), kernel(__VA_ARGS__))

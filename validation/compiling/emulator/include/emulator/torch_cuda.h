@@ -31,7 +31,6 @@ using OptionalCUDAStreamGuard = CUDAGuard;
 
 inline CUDAStream getCurrentCUDAStream(DeviceIndex = -1) { return {}; }
 inline CUDAStream getDefaultCUDAStream(DeviceIndex = -1) { return {}; }
-inline CUDAStream getCurrentHIPStream(DeviceIndex = -1) { return {}; }  // as ROCm's torch has it too
 inline CUDAStream getStreamFromPool(int = 0, DeviceIndex = -1) { return {}; }
 inline void setCurrentCUDAStream(CUDAStream) {}
 inline DeviceIndex current_device() { return 0; }
