@@ -26,6 +26,7 @@ from release.validation.contract import (
 
 Severities = Mapping[str, Severity]
 _SPLIT_LEAKS = ("contaminated", "bridges_splits")  # no verdict on a kernel, so an imposed status leaves them
+_OUTRANKED = {Status.VERIFIED: Platform.CPU, Status.EMULATED: Platform.TARGET}
 _FILTER_FAULTS = {code: Severity.ERROR for code, rule in ALL_RULES.items() if rule.cause is Cause.TASK}
 
 
@@ -98,8 +99,7 @@ def judge(entry: Entry, evidence: Evidence | None, policy: Policy) -> Entry:
     elif verdict:
         status = _status(entry, verdict, severities)
         findings += _findings(entry, verdict, severities)
-        if evidence and status is Status.VERIFIED:
-            findings += _hidden_by_gpu(evidence.verdicts, severities)
+        findings += _outranked_faults(evidence.verdicts if evidence else (), status, severities)
     elif entry.lacks_task:
         status = Status.UNCHECKED
     else:
@@ -165,16 +165,16 @@ def _findings(entry: Entry, verdict: Verdict, severities: Severities) -> list[Fi
     return findings
 
 
-def _hidden_by_gpu(verdicts: Iterable[Verdict], severities: Severities) -> list[Finding]:
-    """Such as a race that did not fire there, or a fault that needs 64 lanes."""
+def _outranked_faults(verdicts: Iterable[Verdict], status: Status, severities: Severities) -> list[Finding]:
+    """A GPU can hide a race, and a CPU runs some code that a GPU's compiler refuses."""
     faults = [
         f"On {verdict.environment.device} it gave {fact.code}: {fact.message}"
         for verdict in verdicts
-        if verdict.environment.platform is Platform.CPU
+        if verdict.environment.platform is _OUTRANKED.get(status)
         for fact in verdict.findings
         if severity_of(fact.code, severities) is Severity.ERROR
     ]
-    return [_finding("rejected_on_cpu", fault, severities) for fault in faults[:1]]
+    return [_finding("rejected_elsewhere", fault, severities) for fault in faults[:1]]
 
 
 def _passed(verdict: Verdict) -> str:

@@ -103,7 +103,9 @@ RULES = {
     "redacted": Rule(Cause.ADVICE, "Some of its text was replaced before it was judged and published."),
     "license_not_allowed": Rule(Cause.ADVICE, "Its licence is not among those that the recipe allows."),
     "ran_smaller": Rule(Cause.ADVICE, "It passed on a CPU, on fewer or smaller inputs than its task has."),
-    "rejected_on_cpu": Rule(Cause.ADVICE, "It passed on a GPU, but a run on a CPU found a fault."),
+    "rejected_elsewhere": Rule(
+        Cause.ADVICE, "It passed on a GPU and not on a CPU, or on a CPU and not in a compile."
+    ),
     "old_protocol": Rule(Cause.ADVICE, "Its evidence comes from an earlier protocol than the current one."),
 }
 

@@ -27,7 +27,7 @@ def test_it_passes_here_and_reports_the_machine():
 def test_it_fails_when_a_verdict_is_not_the_known_one(monkeypatch):
     pytest.importorskip("triton")
     known = {each.job.name: each for each in known_kernels(64)}
-    bad = dataclasses.replace(known["Triton that drops a column"], findings=())
+    bad = dataclasses.replace(known["Triton that drops columns"], findings=())
     monkeypatch.setattr(self_test, "known_kernels", lambda lanes: [bad])
     outcomes = []
     assert not self_test.self_test(outcomes.append)

@@ -94,11 +94,11 @@ def _is_plain_mistake(error: str, request: BuildRequest) -> bool:
     if request.defect() or "defines no module" in error or _NO_SUCH_DTYPE in error:
         return True
     first, files = _FIRST_ERROR.search(error), {file.path: file.content for file in request.files}
-    if not first or first[1] not in files or _GPU_ONLY.search(first[2] + first[3]):
+    if not first or first[1] not in files or _GPU_ONLY.search(first[2]):
         return False
     if undeclared := _UNDECLARED.search(first[2]):
         return not re.search(rf"\b{undeclared[1] or undeclared[2]}\b\s*(?:[(<\w]|::)", files[first[1]])
-    return bool(_BAD_SYNTAX.match(first[2]))
+    return bool(_BAD_SYNTAX.match(first[2])) and not _GPU_ONLY.search(first[3])
 
 
 @check(Subject.KERNEL, always=True)

@@ -109,7 +109,7 @@ def known_kernels(lanes: int) -> list[Known]:
         triton.edited(
             "Triton that copies to the GPU", "x.new_empty(len(x))", "torch.zeros(len(x)).to(x.device)"
         ),
-        triton.edited("Triton that drops a column", "columns < width", "columns < width - 1", "mismatch"),
+        triton.edited("Triton that drops columns", "columns < width", "columns < 512", "mismatch"),
         triton.edited("Triton that skips a row", "[len(x),]", "[len(x) - 1,]", "unwritten_output"),
         triton.edited("Triton that overruns", "out + row,", "out + row + 1,", "out_of_bounds"),
         triton.edited("Triton that clamps", "tl.sum(values)", "tl.sum(tl.abs(values))", "stress_mismatch"),

@@ -54,14 +54,14 @@ def test_a_run_at_a_smaller_size_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("toml", "status"), [("", "verified"), ('[severities]\nrejected_on_cpu = "error"', "rejected")]
+    ("toml", "status"), [("", "verified"), ('[severities]\nrejected_elsewhere = "error"', "rejected")]
 )
 def test_a_fault_that_the_gpu_hid_is_shown_and_can_be_made_to_reject(tmp_path, toml, status):
     folder = write_recipe(tmp_path / "v1", toml, a=[pair("k")])
     record(folder, "k", H200)
     record(folder, "k", CPU, codes=["shared_race"])
     row = rows_by_name(build(folder))["k"]
-    assert (row["status"], codes(row)) == (status, ["rejected_on_cpu"])
+    assert (row["status"], codes(row)) == (status, ["rejected_elsewhere"])
     assert "shared_race" in row["findings"][0]["message"]
 
 

@@ -1,11 +1,15 @@
 """Tasks that were sized for a GPU, on a CPU."""
 
+import dataclasses
+
 import pytest
 
 from tests.validation.judging import codes, edited, job, judge
 from validation.contract import Status
+from validation.languages import detect_language
 
 pytest.importorskip("triton")
+pytestmark = pytest.mark.slow
 
 TASK = """
 import torch
@@ -33,7 +37,10 @@ PLAIN_TORCH = (
 )
 ROWS = {
     "right": (TASK, KERNEL),
-    "one shape": (MIDDLING, edited(KERNEL, "        out = ", "        assert len(x) == 64\n        out = ")),
+    "one shape": (
+        MIDDLING,
+        edited(KERNEL, "        out = ", "        assert x.shape == (64, 393216)\n        out = "),
+    ),
     "typo": (MIDDLING, edited(KERNEL, "torch.empty_like", "torch.empty_lik")),
     "no kernel": (TASK, PLAIN_TORCH),
     "some cases": (CASES, KERNEL),
@@ -47,10 +54,11 @@ def verdicts():
         job("swish_plain", name=name, reference_code=task, kernel_code=code)
         for name, (task, code) in ROWS.items()
     ]
+    jobs = [
+        dataclasses.replace(each, language=detect_language(each.kernel_code, each.convention))
+        for each in jobs
+    ]
     return judge(jobs, memory_gb=4)
-
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_task_of_6_gb_is_run_smaller_and_the_verdict_says_how(verdicts):

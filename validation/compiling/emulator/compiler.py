@@ -25,7 +25,7 @@ class EmulatorCompiler(Compiler):
     def __init__(self, server: Forkserver, machine: Machine, arch: str, tools: Toolchain) -> None:
         super().__init__(server, machine, arch)
         here = Path(__file__).parent
-        sources = [here / "worker.py", *sorted(here.glob("runtime/*")), *sorted(here.glob("include/*/*"))]
+        sources = [here / "worker.py", *sorted(here.glob("runtime/*")), *sorted(here.glob("include/**/*.h"))]
         own = [path.read_text() for path in sources]
         key = digest(machine.python, machine.torch, machine.vendor, tools, own, sys.prefix, str(here))
         self._prepared = (cache_folder() / "emulator").resolve() / key

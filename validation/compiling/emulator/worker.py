@@ -20,7 +20,7 @@ _HERE = Path(__file__).parent
 _STOOD_IN_FOR = """
     cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h math_constants.h
     vector_types.h vector_functions.h cuda_fp16.h cuda_bf16.h cooperative_groups.h cooperative_groups/reduce.h
-    c10/cuda/CUDAStream.h c10/cuda/CUDAGuard.h c10/cuda/CUDAException.h c10/cuda/CUDAFunctions.h
+    c10/cuda/CUDAStream.h c10/cuda/CUDAException.h c10/cuda/CUDAFunctions.h
     ATen/cuda/CUDAContext.h ATen/cuda/Exceptions.h ATen/cuda/Atomic.cuh THC/THCAtomics.cuh
     cublas_v2.h cudnn.h curand_kernel.h
 """.split()  # noqa: SIM905 (the last three are often included and not used)

@@ -168,8 +168,21 @@ class SmallerTask(Task):
         super().__init__(dataclasses.replace(job, reference_code=smaller.reference_code), runtime)
 
     def _cases_from(self, first: int, module: ModuleType) -> Iterator[Any]:
-        drawn = enumerate(itertools.islice(cases_of(module), max(self._kept) + 1))
-        return (inputs for case, inputs in drawn if case in self._kept[first:])
+        cases = cases_of(module)
+
+        def kept() -> Iterator[Any]:
+            for case in range(max(self._kept) + 1):
+                # One that is passed over may be too large even to draw.
+                with contextlib.nullcontext() if case in self._kept else _without_data():
+                    inputs = next(cases)
+                if case in self._kept[first:]:
+                    yield inputs
+
+        return kept()
+
+
+def _without_data() -> FakeTensorMode:
+    return FakeTensorMode(allow_non_fake_inputs=True)
 
 
 class _Meter(TorchDispatchMode):
@@ -192,7 +205,7 @@ def _measure(job: Job, code: str, runtime: Runtime) -> _Cost | None:
     """On tensors that hold no data. None if the task does not run on those, or gives an empty result."""
     with (
         contextlib.suppress(Stop),
-        FakeTensorMode(allow_non_fake_inputs=True),
+        _without_data(),
         blaming("task_error", runtime),
     ):
         module = Task.execute(dataclasses.replace(job, reference_code=code), runtime)

@@ -53,7 +53,7 @@ def test_what_it_lacks_leaves_a_row_unchecked_with_the_reason():
     [("hip_race_in_tree", "shared_race"), ("hip_reads_unwritten_shared", "unwritten_output")],
 )
 def test_a_fault_at_a_smaller_size_rejects_once_it_recurs_at_the_published_one(name, code):
-    task = edited(job(name).reference_code, "(5, 1000)", "(50000, 1000)")
+    task = edited(job(name).reference_code, "(5, 1000)", "(8000, 1000)")
     (verdict,) = judge([job(name, reference_code=task)]).values()
     (message,) = (fact.message for fact in verdict.findings if fact.code == code)
     assert (verdict.status(), message.startswith("at the published size")) == (Status.REJECTED, True)

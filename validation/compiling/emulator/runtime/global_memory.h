@@ -48,8 +48,8 @@ class GlobalMemory {
     Range& range = recent[address / kPage % std::size(recent)];
     if (!range.holds(address, bytes)) range = find(access, address, bytes, site);
     // So that lanes which add to one address without an atomic lose updates, as they would on a GPU.
-    if (access != Access::kWrite || !range.is_buffer) return;
-    block.meet(site);
+    if (access == Access::kRead || !range.is_buffer) return;
+    if (access == Access::kWrite) block.meet(site);
     if (is_searching && shared_memory.block_read_poison()) stored = {address, bytes, true};
   }
 

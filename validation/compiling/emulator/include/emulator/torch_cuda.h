@@ -20,15 +20,6 @@ struct CUDAStream {
   void synchronize() const {}
 };
 
-struct CUDAGuard {
-  template <typename... Where> explicit CUDAGuard(const Where&...) {}
-  template <typename Where> void set_device(const Where&) {}
-  template <typename Where> void set_index(const Where&) {}
-};
-using OptionalCUDAGuard = CUDAGuard;
-using CUDAStreamGuard = CUDAGuard;
-using OptionalCUDAStreamGuard = CUDAGuard;
-
 inline CUDAStream getCurrentCUDAStream(DeviceIndex = -1) { return {}; }
 inline CUDAStream getDefaultCUDAStream(DeviceIndex = -1) { return {}; }
 inline CUDAStream getStreamFromPool(int = 0, DeviceIndex = -1) { return {}; }
