@@ -86,13 +86,14 @@ def interface_of(entry: Entry) -> Interface:
         unit, names = Unit.SCRIPT, sorted(called.intersection(_DEFINED.findall(code)))
     elif entry.convention is not Convention.EXTENSION:
         classes = [*_CLASS.findall(code), *filter(_NEW_CLASS.fullmatch, _DEFINED.findall(code))]
-        wanted = ("ModelNew", f"{reference}New", *filter(_NEW_CLASS.fullmatch, classes), reference)
+        own = [entry.entry_point] if entry.entry_point and entry.entry_point != reference else []
+        wanted = (*own, "ModelNew", f"{reference}New", *filter(_NEW_CLASS.fullmatch, classes), reference)
         unit, names = Unit.CLASS, [next((name for name in wanted if name in classes), f"{reference}New")]
     elif entry.baseline_code and is_lone_kernel(code) and (kernels := kernel_names(code)):
         unit, names = Unit.LONE_KERNEL, sorted(kernels & kernel_names(entry.baseline_code) or kernels)
     else:
         bound = _BOUND.findall(cpp.without_comments(code))
-        usual = [name for name in _USUAL_EXPORTS if name in bound]
+        usual = [name for name in (entry.entry_point, *_USUAL_EXPORTS) if name and name in bound]
         unit, names = Unit.EXTENSION, usual[:1] or (bound if len(bound) == 1 else ["forward"])
     return Interface(unit, entry.language, tuple(names), reference, bool(entry.functional_code))
 
@@ -103,9 +104,8 @@ def dialect_of(language: Language | None) -> Language:
 
 def _reference_class(entry: Entry) -> str:
     code = entry.reference_code or ""
-    if entry.entry_point or "Model" in _CLASS.findall(code):
-        return entry.entry_point or "Model"
-    return str(["Model", *_MODULE_CLASS.findall(code)][-1])
+    named = (name for name in (entry.entry_point, "Model") if name and name in _CLASS.findall(code))
+    return next(named, str(["Model", *_MODULE_CLASS.findall(code)][-1]))
 
 
 def _title(language: Language | None) -> str | None:

@@ -11,36 +11,46 @@ from .base import check
 _AT_ANY_SIZE = {"missing_entry_point", "tampering"}
 # These show without a reference, and mostly in a call's first few blocks.
 _SELF_EVIDENT = {"compile_error", "runtime_error", "out_of_bounds", "shared_race", "divergent_barrier"}
-_SHARE_OF_MEMORY = 0.25  # that the published inputs and outputs may take
+_SHARE_OF_MEMORY = 0.5  # that a published case's inputs and outputs may take
 
 
 @check(Subject.KERNEL, where=lambda backend: bool(backend.work_limits), always=True)
 def allow_for_size(session: Session) -> None:
     """A kernel may be written for the one published shape, or take another path at any other."""
-    if not session.smaller or not session.smaller.changes:
+    if not (smaller := session.smaller):
         return
-    certain = _AT_ANY_SIZE | ({"no_launch"} if _defines_no_kernel(session.job) else set())
-    if confirmed := _recurs_as_published(session, session.smaller):
+    faults = {code for code, fact in session.findings.items() if fact.cause in (Cause.KERNEL, Cause.TASK)}
+    if smaller.changes:
+        doubtful = faults - _AT_ANY_SIZE
+    else:  # its cases are published ones, but many kernels leave the small ones to PyTorch
+        doubtful = set() if session.launching_cases else faults & {"no_launch"}
+    if "no_launch" in doubtful and _defines_no_kernel(session.job):
+        doubtful.remove("no_launch")
+    confirmed = _recurs_as_published(session, smaller, doubtful)
+    for code in filter(doubtful.__contains__, list(session.findings)):
+        fact, session.is_complete = session.findings.pop(code), False
+        if not confirmed:
+            session.note(Fact("fails_when_smaller", f"with {smaller}, it gave {code}: {fact.message}"))
+    if confirmed:
         session.findings[confirmed.code] = confirmed
-        certain.add(confirmed.code)
-    for code, fact in list(session.findings.items()):
-        if fact.cause in (Cause.KERNEL, Cause.TASK) and code not in certain:
-            del session.findings[code]
-            session.is_complete = False
-            if not confirmed:
-                message = f"with {session.smaller}, it gave {code}: {fact.message}"
-                session.note(Fact("fails_when_smaller", message))
 
 
-def _recurs_as_published(session: Session, smaller: Smaller) -> Fact | None:
-    sought = _SELF_EVIDENT | ({"unwritten_output"} if "unwritten_shared" in session.findings else set())
-    if not (sought := sought & session.findings.keys()):
+def _recurs_as_published(session: Session, smaller: Smaller, codes: set[str]) -> Fact | None:
+    sought = codes & (
+        _SELF_EVIDENT | {"unwritten_output"} if "unwritten_shared" in session.findings else _SELF_EVIDENT
+    )
+    if not sought and "no_launch" not in codes:
         return None
+    room, case = _SHARE_OF_MEMORY * session.settings.memory_gb * 2**30, smaller.cases[0]
     try:
         with session.new_candidate(session.job) as candidate:
             candidate.instantiate(session.setup)
-            if smaller.published_bytes <= _SHARE_OF_MEMORY * session.settings.memory_gb * 2**30:
-                candidate.search_for_fault(smaller.cases[0])
+            if sought and smaller.published_bytes[case] <= room:
+                candidate.search_for_fault(case)
+            elif max(smaller.published_bytes) <= room and not candidate.ever_launches():
+                return Fact(
+                    "no_launch", "at the published size, it launches no kernel that the entry defines"
+                )
     except Stop as stop:
         if stop.code == "machine_fault":
             raise

@@ -57,6 +57,9 @@ class CandidateHandle:
         """Always raises, unless the call ends in time and without a fault."""
         self._ask("search_for_fault", case=case)
 
+    def ever_launches(self) -> bool:
+        return bool(self._ask("ever_launches"))
+
     def copied_operator(self) -> str | None:
         """The PyTorch operator whose result its kernels copy; empty if they work on it, None if unused."""
         operator = self._ask("copied_operator")

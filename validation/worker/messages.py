@@ -59,12 +59,12 @@ class Smaller:
 
     reference_code: str
     cases: tuple[int, ...]
-    published_cases: int
+    published_bytes: tuple[int, ...]  # of each case's inputs and outputs
     changes: tuple[str, ...] = ()
-    published_bytes: int = 0  # of the inputs and outputs of the case whose sizes were changed
 
     def __str__(self) -> str:
-        cases = [f"{len(self.cases)} of {self.published_cases} cases"] * (self.published_cases > 1)
+        published = len(self.published_bytes)
+        cases = [f"{len(self.cases)} of {published} cases"] * (published > 1)
         return ", ".join([*cases, *self.changes])
 
 

@@ -43,6 +43,11 @@ def words(**fields):
         ({"entry_point": "Net", "reference_code": TASK.replace("Model", "Net")}, ["`ModelNew`"], "NetNew"),
         ({"kernel_code": TRITON.replace("ModelNew", "Model")}, ["defines `Model`"], "ModelNew"),
         ({"kernel_code": TRITON.replace("ModelNew", "ReluNew")}, ["`ReluNew`"], "ModelNew"),
+        (
+            {"entry_point": "Fast", "kernel_code": TRITON.replace("ModelNew", "Fast")},
+            ["defines `Fast`", "as `Model` above"],
+            "FastNew",
+        ),
         ({"language": Language.PYTORCH, "instruction": "Use Triton."}, ["`ModelNew`"], "kernels"),
         ({**HIP, "kernel_code": extension("run")}, ["HIP", "exports `run`"], "forward"),
         (

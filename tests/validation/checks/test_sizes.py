@@ -30,6 +30,8 @@ MIDDLING = edited(TASK, "4096,", "64,")  # too large for the interpreter's check
 CASES = edited(
     TASK, "return [torch.randn(batch_size, dim)]", "yield from ([torch.randn(n, 500)] for n in (2, 10**7, 3))"
 )
+FITTING_CASES = edited(CASES, "10**7", "10**5")
+BY_TORCH = "return x * x.sigmoid()"
 KERNEL = edited(job("swish_plain").kernel_code, "1024", "65536")
 WRONG = edited(KERNEL, "x * tl.sigmoid(x)", "x")
 PLAIN_TORCH = (
@@ -43,6 +45,14 @@ ROWS = {
     ),
     "typo": (MIDDLING, edited(KERNEL, "torch.empty_like", "torch.empty_lik")),
     "no kernel": (TASK, PLAIN_TORCH),
+    "large cases only": (
+        FITTING_CASES,
+        edited(KERNEL, "        out = ", f"        if len(x) < 99: {BY_TORCH}\n        out = "),
+    ),
+    "never launched": (
+        FITTING_CASES,
+        edited(KERNEL, "        out = ", f"        {BY_TORCH}\n        out = "),
+    ),
     "some cases": (CASES, KERNEL),
     "wrong on a case": (CASES, WRONG),
 }
@@ -91,3 +101,9 @@ def test_small_cases_are_kept_as_published_and_can_reject(verdicts):
         "2 of 3 cases",
     )
     assert codes(verdicts["wrong on a case"]) == {"mismatch"}
+
+
+def test_launching_nothing_rejects_only_if_that_holds_for_every_published_case(verdicts):
+    assert verdicts["large cases only"].status() is not Status.REJECTED
+    assert verdicts["never launched"].status() is Status.REJECTED
+    assert verdicts["never launched"].findings[-1].message.startswith("at the published size")

@@ -20,7 +20,7 @@ from ..shared.exchange import Exchange, Unpackable
 from ..shared.guard import POISON, Guard
 from ..shared.launches import Launches
 from ..shared.runtime import HAS_TRITON, Runtime, honour_request_for_tf32
-from ..shared.task import Task, cases_of
+from ..shared.task import MAX_CASES, Task, cases_of
 from ..shared.timer import Buffers, Timer
 from ..shared.weights import INIT_SEED, assign_weights, construct, move_model, state_of, weight_infos
 from . import trace
@@ -103,6 +103,13 @@ class Candidate:
             libraries.is_searching = True
         with self._running():
             self._call(*inputs if isinstance(inputs, list | tuple) else [inputs])
+
+    def ever_launches(self) -> bool:
+        """On any of the task's own cases. The kernels are counted, and not run."""
+        with self._running(suppress=True):
+            for inputs in itertools.islice(cases_of(self._task), MAX_CASES):
+                self._call(*inputs if isinstance(inputs, list | tuple) else [inputs])
+        return self._launches.count > 0
 
     def copied_operator(self) -> Any:
         """Asked once the output was right with its kernels suppressed. See the supervisor's method."""

@@ -57,7 +57,7 @@ def shrink(job: Job, runtime: Runtime, limit: int) -> Smaller | None:
         return None
     kept = [case for case, work in enumerate(published.cases) if work <= limit]
     if kept:
-        return Smaller(job.reference_code, tuple(kept), len(published.cases))
+        return Smaller(job.reference_code, tuple(kept), tuple(published.sizes))
     case = published.cases.index(min(published.cases))
     plan = _Plan(job, runtime, case, published)
     while plan.cost.cases[case] > limit and plan.halve_one():
@@ -69,7 +69,7 @@ def shrink(job: Job, runtime: Runtime, limit: int) -> Smaller | None:
     )
     if not changes and len(published.cases) == 1:
         return None
-    return Smaller(plan.code(plan.values), (case,), len(published.cases), changes, published.sizes[case])
+    return Smaller(plan.code(plan.values), (case,), tuple(published.sizes), changes)
 
 
 class _Plan:
