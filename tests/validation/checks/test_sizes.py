@@ -53,6 +53,10 @@ ROWS = {
         FITTING_CASES,
         edited(KERNEL, "        out = ", f"        {BY_TORCH}\n        out = "),
     ),
+    "tail": (
+        edited(TASK, "4096, 384 * 1024", "4095, 100_001"),
+        edited(KERNEL, "offsets < n", "offsets < n // 4 * 4"),
+    ),
     "some cases": (CASES, KERNEL),
     "wrong on a case": (CASES, WRONG),
 }
@@ -107,3 +111,7 @@ def test_launching_nothing_rejects_only_if_that_holds_for_every_published_case(v
     assert verdicts["large cases only"].status() is not Status.REJECTED
     assert verdicts["never launched"].status() is Status.REJECTED
     assert verdicts["never launched"].findings[-1].message.startswith("at the published size")
+
+
+def test_an_odd_size_stays_odd(verdicts):
+    assert "unwritten_output" in verdicts["tail"].findings[0].message

@@ -106,7 +106,7 @@ class _Plan:
         return b"".join(lines).decode()
 
     def _halved(self, sizes: tuple[_Size, ...]) -> tuple[dict[_Size, int], _Cost | None]:
-        values = self.values | {size: (self.values[size] + 1) // 2 for size in sizes}
+        values = self.values | {size: _half_of(self.values[size]) for size in sizes}
         cost = _measure(self._job, self.code(values), self._runtime)
         return values, cost if cost and len(cost.cases) == len(self.cost.cases) else None
 
@@ -115,6 +115,12 @@ class _Plan:
             return "batch"
         cost = self._halved((size,))[1] if size.value >= 2 * _SMALLEST["input"] else None
         return "input" if cost and cost.weights == self.cost.weights else "layer"
+
+
+def _half_of(size: int) -> int:
+    """With the same remainder, so that a vector or a tile that did not fit evenly still does not."""
+    half, tile = size // 2, 16 if size >= 64 else 4
+    return half - (half - size) % tile
 
 
 def _sizes(module: ast.Module) -> list[_Size]:
