@@ -29,7 +29,8 @@ def imported_by(package, without=None):
 def loaded_by(code, *arguments):
     result = python("-c", f"import sys\nbefore = set(sys.modules)\n{code}\n{LIST_LOADED}", *arguments)
     assert result.returncode == 0, result.stderr
-    return set(result.stdout.splitlines()[-1].split()) - sys.stdlib_module_names
+    loaded = set(result.stdout.splitlines()[-1].split()) - sys.stdlib_module_names
+    return {name for name in loaded if not name.startswith("_sysconfigdata")}  # Python's own, but unlisted
 
 
 def test_validation_needs_only_torch_triton_and_ninja():

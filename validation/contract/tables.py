@@ -9,7 +9,8 @@ E = TypeVar("E", bound=Enum)
 
 def members(package: str, *names: str) -> tuple[Any, ...]:
     """Imports each `module.attribute` of the package."""
-    return tuple(pkgutil.resolve_name(f"{package}.{name}") for name in names)
+    # With a colon, an error inside the module is not taken for a missing attribute.
+    return tuple(pkgutil.resolve_name(f"{package}.{':'.join(name.rsplit('.', 1))}") for name in names)
 
 
 def by_member(kind: type[E], package: str, attribute: str) -> dict[E, Any]:

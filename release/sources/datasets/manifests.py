@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from release.model.entry import Entry, Kind
 from release.model.errors import InputError, describe
 from release.model.glossary import note
@@ -72,6 +70,8 @@ def _read(folder: Path) -> Rows:
     for path in filter(_MANIFEST.search, files_below(folder)):
         if not _TELLING_KEY.search(text := file_text(folder / path, folder)):
             continue
+        import yaml  # slow to import, and few sources have any
+
         try:
             task = _Task(folder, path, dict(yaml.safe_load(text)))
         except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:

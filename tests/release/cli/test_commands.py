@@ -223,4 +223,4 @@ def test_commands_import_only_what_they_need(tmp_path):
 
 
 def test_the_public_api_resolves():
-    assert [getattr(release, name).__name__ for name in release.__all__] == release.__all__
+    assert [getattr(release, name).__name__.rpartition(".")[2] for name in release.__all__] == release.__all__

@@ -52,7 +52,7 @@ def test_a_mistake_in_hip_is_shown_with_its_line(tmp_path):
         pytest.skip("needs a HIP compiler")
     file = written(tmp_path, "mine.hip", HIP.replace("i < n", "i < count"))
     text = invoke("check", file, "--reference", TASK, "--device", "none", "--target", "gfx942", code=1).stdout
-    assert "mine.hip:10:" in text and "  10 | if (i < count)" in text
+    assert "mine.hip:9:" in text and "   9 | if (i < count)" in text
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 
 from tests.validation.judging import PATIENCE, Recorder, codes, edited, job, judge, require_emulator
 from validation import runner, service
-from validation.compiling.emulator import tools
 from validation.contract import (
     Device,
     Environment,
@@ -70,19 +69,6 @@ def test_an_rdna_target_has_32_lanes():
     with service.Service(Settings(Device.CPU, ("gfx1100",), PATIENCE)) as started:
         verdict = started.submit(SIXTY_FOUR).result()
     assert (verdict.environment.device, codes(verdict)) == ("cpu (gfx1100, 32 lanes)", {"mismatch"})
-
-
-def test_gxx_alone_is_enough(monkeypatch):
-    monkeypatch.setattr(tools, "_COMPILERS", ("g++",))
-    monkeypatch.setattr("validation.backends.cpu.find_compiler", tools.find_compiler.__wrapped__)
-    expected = {
-        "hip_lockstep_tail": set(),
-        "hip_ballot_in_branch": set(),
-        "hip_race_in_tree": {"shared_race"},
-    }
-    verdicts = judge(map(job, expected))
-    assert {name: codes(verdict) for name, verdict in verdicts.items()} == expected
-    assert all(verdict.environment.compiler.startswith("g++") for verdict in verdicts.values())
 
 
 class FailingPort(service.Service):

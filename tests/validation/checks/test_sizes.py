@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from tests.validation.judging import codes, edited, job, judge
+from validation.backends.cpu import CpuBackend
 from validation.contract import Status
 from validation.languages import detect_language
 
@@ -30,7 +31,7 @@ MIDDLING = edited(TASK, "4096,", "64,")  # too large for the interpreter's check
 CASES = edited(
     TASK, "return [torch.randn(batch_size, dim)]", "yield from ([torch.randn(n, 500)] for n in (2, 10**7, 3))"
 )
-FITTING_CASES = edited(CASES, "10**7", "10**5")
+FITTING_CASES = edited(CASES, "10**7", "10**4")
 BY_TORCH = "return x * x.sigmoid()"
 KERNEL = edited(job("swish_plain").kernel_code, "1024", "65536")
 WRONG = edited(KERNEL, "x * tl.sigmoid(x)", "x")
@@ -72,7 +73,9 @@ def verdicts():
         dataclasses.replace(each, language=detect_language(each.kernel_code, each.convention))
         for each in jobs
     ]
-    return judge(jobs, memory_gb=4)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CpuBackend, "work_limits", (2**16, 2**19, 2**21))  # the usual ones take minutes
+        return judge(jobs, memory_gb=4)
 
 
 def test_a_task_of_6_gb_is_run_smaller_and_the_verdict_says_how(verdicts):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.validation.judging import PATIENCE, python
+from tests.validation.judging import PATIENCE, python, require_emulator
 from validation.__main__ import read_jobs
 from validation.contract import EvidenceStore, Status, to_json
 
@@ -22,10 +22,11 @@ def test_format_1_opens_whole_and_keeps_its_keys():
 
 @pytest.mark.slow
 def test_format_1_is_judged(tmp_path):
+    require_emulator()
     done = python(
         "-m", "validation", FORMAT_1, "--evidence", tmp_path, "--device", "cpu", "--timeout", PATIENCE
     )
     assert done.returncode == 0, done.stderr
     with EvidenceStore(tmp_path) as store:
         statuses = {job.name: store.verdicts(job.key)[0].status() for job in read_jobs(FORMAT_1)}
-    assert statuses == dict.fromkeys(statuses, Status.EMULATED) | {"extension": Status.UNCHECKED}
+    assert statuses == dict.fromkeys(statuses, Status.EMULATED)

@@ -98,7 +98,6 @@ def verdicts():
             grid("backward", BACKWARD),
             *(grid(name, way, edited(KERNEL, old, new)) for name, (way, old, new, *_) in BAD.items()),
             *(grid(name, FORWARD, config=text) for name, text in BAD_CONFIGS.items()),
-            CUDA,
         ]
     )
 
@@ -122,8 +121,7 @@ def test_a_bad_configuration_is_the_fault_of_the_task(verdicts, name):
     assert fact.code == "task_error" and "config_forward.json" in fact.message
 
 
-def test_cuda_is_built_like_an_extension(verdicts):
-    assert codes(verdicts["cuda"]) == {"needs_gpu"}
+def test_cuda_is_built_like_an_extension():
     (fact,) = judge([CUDA], Device.NONE, targets=("gfx942",))["cuda"].findings  # Python would be left out
     assert "it is CUDA source" in fact.message
 

@@ -63,7 +63,9 @@ def judged(monkeypatch, arch, row, fact, source=None, error=None):
         raise Stop.of(fact)
 
     monkeypatch.setattr(checks, "_TABLE", (check(Subject.KERNEL)(fail), checks.compiling.allow_for_port))
-    return checks.judge(Session(row, device, SimpleNamespace(exchange=0), Builds(None)))
+    return checks.judge(
+        Session(row, device, SimpleNamespace(exchange=0, limit_work=lambda limit: None), Builds(None))
+    )
 
 
 CUDA, HIP = (job("hip_swish", language=language) for language in (Language.CUDA, Language.HIP))

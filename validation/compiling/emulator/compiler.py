@@ -1,6 +1,5 @@
 """The emulator's compiler, seen from outside the sandbox. Torch's headers are compiled once, and kept."""
 
-import fcntl
 import shutil
 import sys
 import tempfile
@@ -45,6 +44,8 @@ class EmulatorCompiler(Compiler):
 
     def _prepare(self) -> None:
         """No row's code is in the process that makes what all rows share."""
+        import fcntl  # Windows lacks it, and runs no kernel
+
         home = self._prepared.parent
         home.mkdir(parents=True, exist_ok=True)
         with (home / "lock").open("w") as lock:

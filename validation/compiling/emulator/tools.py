@@ -1,6 +1,7 @@
 """Finds a C++ compiler for the emulator. It needs neither torch nor a GPU toolkit."""
 
 import functools
+import os
 import platform
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from ..targets.tools import Lack, Toolchain, home_of, python_headers
 
-# clang builds a row about four times as fast as g++.
+# clang builds a row much faster than g++.
 _COMPILERS = ("clang++-20", "clang++-19", "clang++-18", "clang++-17", "clang++", "g++")
 _OLDEST = {"clang": 17, "g++": 11}
 
@@ -20,7 +21,8 @@ def find_compiler() -> Toolchain | Lack:
         return Lack("the emulator runs only on x86-64", "another machine")
     if not Path(python_headers(), "Python.h").is_file():
         return Lack("Python's headers were not found", "Python's development package, such as python3-dev")
-    for program in filter(None, map(shutil.which, _COMPILERS)):
+    chosen = [name for name in [os.environ.get("CXX", "")] if "g++" in name]  # clang++ too, but not hipcc
+    for program in filter(None, map(shutil.which, [*chosen, *_COMPILERS])):
         name = "clang" if "clang" in Path(program).name else "g++"
         version = subprocess.run([program, "-dumpversion"], capture_output=True, text=True).stdout.strip()
         if (major := re.match(r"\d+", version)) and int(major[0]) >= _OLDEST[name]:

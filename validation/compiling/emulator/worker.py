@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,7 @@ class EmulatorWorker(BuildWorker):
             *("-fPIC", "-fvisibility=hidden", f"-I{_HERE / 'include'}", "-DTORCH_API_INCLUDE_EXTENSION_H"),
             f"-D_GLIBCXX_USE_CXX11_ABI={torch.compiled_with_cxx11_abi():d}",
             *(flag for folder in folders for flag in ("-isystem", folder)),
+            *("-idirafter", f"{sys.prefix}/include"),  # conda's torch keeps pybind11 there
         ]
 
     @property
