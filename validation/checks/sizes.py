@@ -47,7 +47,9 @@ def _recurs_as_published(session: Session, smaller: Smaller, codes: set[str]) ->
             candidate.instantiate(session.setup)
             if sought and smaller.published_bytes[case] <= room:
                 candidate.search_for_fault(case)
-            elif max(smaller.published_bytes) <= room and not candidate.ever_launches():
+            elif max(smaller.published_bytes) <= room and not candidate.ever_launches(
+                len(smaller.published_bytes)
+            ):
                 return Fact(
                     "no_launch", "at the published size, it launches no kernel that the entry defines"
                 )

@@ -57,8 +57,8 @@ class CandidateHandle:
         """Always raises, unless the call ends in time and without a fault."""
         self._ask("search_for_fault", case=case)
 
-    def ever_launches(self) -> bool:
-        return bool(self._ask("ever_launches"))
+    def ever_launches(self, cases: int) -> bool:
+        return bool(self._ask("ever_launches", calls=cases))
 
     def copied_operator(self) -> str | None:
         """The PyTorch operator whose result its kernels copy; empty if they work on it, None if unused."""
@@ -118,12 +118,12 @@ class CandidateHandle:
         self.sandbox = self._child.means
         self._ask("load")
 
-    def _ask(self, method: str, *, is_long: bool = False, **arguments: Any) -> Any:
+    def _ask(self, method: str, *, is_long: bool = False, calls: int = 1, **arguments: Any) -> Any:
         assert self._child
         notices = {"compiling": self._await_compile, "build": self._build}
         try:
             with self._device.lease.shared(is_long=is_long):
-                return self._child.ask(method, timeout=self.timeout, notices=notices, **arguments)
+                return self._child.ask(method, timeout=calls * self.timeout, notices=notices, **arguments)
         except ChildFailure as failure:
             self.close()
             raise failure.as_stop() from None

@@ -119,7 +119,7 @@ class _Plan:
 
 def _half_of(size: int) -> int:
     """With the same remainder, so that a vector or a tile that did not fit evenly still does not."""
-    half, tile = size // 2, 16 if size >= 64 else 4
+    half, tile = size // 2, 16 if size >= 64 else 4 if size >= 16 else 1
     return half - (half - size) % tile
 
 
