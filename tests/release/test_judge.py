@@ -15,6 +15,7 @@ from tests.validation import processes as real
 pytest.importorskip("triton")
 
 
+@pytest.mark.slow
 def test_answers_from_many_threads_share_the_workers_the_reference_and_their_verdicts(monkeypatch):
     roles, spawn = [], Forkserver.spawn
 

@@ -40,6 +40,7 @@ def exported(folder, **row):
     return pq.read_table(folder / "rows.parquet").to_pylist()[0]
 
 
+@pytest.mark.slow
 def test_real_answers_to_an_exported_row_rise_in_both_trainers(tmp_path):
     row = exported(tmp_path, kernel_code=GOOD)
     kernels = {

@@ -15,6 +15,7 @@ from validation.service import Service
 SETTINGS = Settings(Device.CPU, timeout=PATIENCE)
 
 
+@pytest.mark.slow
 def test_jobs_from_many_threads_share_the_warm_parents_and_each_gets_its_own_verdict(monkeypatch):
     started, start = [], Forkserver.__init__
     monkeypatch.setattr(Forkserver, "__init__", lambda *arguments: started.append(start(*arguments)))

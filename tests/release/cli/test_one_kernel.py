@@ -26,6 +26,7 @@ def read(file, reference=TASK, **options):
     return entry
 
 
+@pytest.mark.slow
 def test_a_mistake_inside_a_triton_kernel_is_shown_with_its_line(tmp_path):
     pytest.importorskip("triton")
     file = written(tmp_path, "mine.py", GOOD.replace("tl.sigmoid", "tl.sigmod"))

@@ -6,6 +6,8 @@ from tests.validation.judging import codes, edited, judge
 from validation.contract import Argument, Convention, Job, Language, SourceFile, Status, Workload, Workloads
 from validation.conventions import CONVENTIONS
 
+pytestmark = pytest.mark.slow
+
 KERNEL = """
 import torch, triton, triton.language as tl
 

@@ -10,6 +10,8 @@ import pytest
 from tests.validation.judging import codes, edited, judge
 from validation.contract import Convention, Device, Job, Language, SourceFile, Status
 
+pytestmark = pytest.mark.slow
+
 TASK = """
 import torch
 

@@ -5,6 +5,8 @@ import pytest
 from tests.validation.judging import codes, edited, judge
 from validation.contract import Convention, Job, Language, Status
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 from _paritybench_helpers import _mock_config
 import torch

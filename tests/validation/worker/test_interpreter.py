@@ -6,6 +6,8 @@ from tests.validation.judging import PATIENCE, codes, job
 from validation.contract import Device, Settings, Status
 from validation.service import Service
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("triton")
 
 ROW = """
