@@ -39,7 +39,7 @@ class EmulatorWorker(BuildWorker):
         super().__init__(link, request, arch)
         found = from_json(Toolchain, tools)
         self._arch, self._prepared = arch, Path(prepared)
-        self._program, self._is_clang = found.command, found.version.startswith("clang")
+        self._program, self._is_clang = found.command, found.is_clang
 
     def prepare(self) -> str | None:
         """Leaves the runtime and the compiled headers in `build`, or returns the compiler's output."""

@@ -40,6 +40,7 @@ class SplitCompiler(Compiler):
         self._home = (cache_folder() / "headers").resolve()
         self._home.mkdir(parents=True, exist_ok=True)
         self.readable, self._tools = (*tools.folders, str(self._home)), to_json(tools)
+        self._is_clang = tools.is_clang
         self._unprepared: set[Path] = set()
 
     def build_split(self, request: BuildRequest, modules: Sequence[str]) -> bytes | None:
@@ -60,6 +61,8 @@ class SplitCompiler(Compiler):
         return outcome
 
     def _header(self, header: Header | None) -> str | None:
+        if header and self._is_clang:  # which, unlike g++, takes one header at any level of optimisation
+            header = Header(header.name, tuple(flag for flag in header.flags if not flag.startswith("-O")))
         return self._prepared("prepare_header", header=to_json(header)) if header else None
 
     def _prepared(self, method: str, **arguments: Any) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import re
+import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ class SplitWorker(BuildWorker):
     def __init__(self, link: object, request: Any, arch: str, tools: Any) -> None:
         super().__init__(link, request, arch)
         found = from_json(Toolchain, tools)
-        self._program, self._is_clang = found.command, found.version.startswith("clang")
+        self._program, self._is_clang = found.command, found.is_clang
         self._objects.mkdir()
 
     def prepare_header(self, header: Any) -> str | None:
@@ -92,6 +93,8 @@ class SplitWorker(BuildWorker):
         self._write_sources(
             dataclasses.replace(request, files=(*others, *(unit.file for unit in plan.hosts)))
         )
+        # Most of the usual linker's time goes into reading torch's symbols.
+        linker = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []
         try:
             # The bindings take as long as all the rest, which need not wait for them.
             with ThreadPoolExecutor() as compilers:
@@ -110,7 +113,7 @@ class SplitWorker(BuildWorker):
                         files=(*others, device),
                         with_gpu=request.needs_toolkit,
                         device_flags=(*request.device_flags, *self._survey["options"]),
-                        link_flags=(*map(_object_of, plan.hosts), *request.link_flags),
+                        link_flags=(*map(_object_of, plan.hosts), *request.link_flags, *linker),
                     ),
                 )
         except ToolFailed as failure:

@@ -27,6 +27,10 @@ class Toolchain:
     folders: tuple[str, ...]  # that a sandbox must be able to read
     toolkit: str = ""  # where nvcc takes its headers from; the nvcc on the PATH may be a wrapper
 
+    @property
+    def is_clang(self) -> bool:
+        return self.version.startswith("clang")
+
 
 @dataclass(frozen=True, slots=True)
 class Lack:
