@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..messages import Setup, WeightInfo
+from .large_models import made_quickly
 from .runtime import Runtime
 from .trees import differing, fetched
 
@@ -26,9 +27,17 @@ _SPREAD = 0.25
 def construct(kind: type, task: ModuleType, setup: Setup, runtime: Runtime) -> Any:
     """Under one seed. Weights that cannot be copied in afterwards are randomised as they are made."""
     at_birth = setup.randomised and not setup.copied
-    runtime.seed(INIT_SEED + at_birth)
-    with _randomising_constants() if at_birth else contextlib.nullcontext():
-        model = _call_with_init_inputs(kind, task)
+
+    def make() -> Any:
+        runtime.seed(INIT_SEED + at_birth)
+        with _randomising_constants() if at_birth else contextlib.nullcontext():
+            return _call_with_init_inputs(kind, task)
+
+    # A GPU draws other numbers, so sides that must agree by their seed alone both use the host.
+    if setup.copied and not runtime.emulation:
+        model = made_quickly(kind, make, runtime.device, lambda made: state_of(made).values())
+    else:
+        model = make()
     if at_birth:
         _randomise_layer(None, "", model)
     set_mode(model, setup.training)
