@@ -26,7 +26,7 @@ from .workers import Mailbox, assignment
 _ROLE = "validation.worker.referee.main:Referee"
 _CALLS_PER_REQUEST = 3  # a request runs the reference several times, also in fp64
 _COMPILE_SECONDS = 600.0
-_COPIES_OF_INPUTS = 6  # on each side; an output is as large, as a rule
+_COPIES = 6  # of inputs and weights on each side; an output is as large as the inputs, as a rule
 
 
 class RefereeHandle:
@@ -55,14 +55,14 @@ class RefereeHandle:
             self._work_limit, self._summary, self.smaller, self._fatal = limit, None, None, set()
 
     def memory_bytes(self) -> int:
-        """What a job will need of the GPU's. Until the task has been examined, its inputs give a guess."""
+        """What a job will need of the GPU's. Until the task has been examined, its sizes give a guess."""
         if isinstance(self._summary, Stop):
             raise self._summary
         if self._summary:
             return self._summary.memory_bytes
         self._spawn()
         sides = 1 if self._job.convention is Convention.TASK else 2
-        return sides * _COPIES_OF_INPUTS * int(self._ask("input_bytes"))
+        return sides * _COPIES * int(self._ask("declared_bytes"))
 
     def examine(self, timeout: float | None = None) -> TaskSummary:
         if isinstance(self._summary, Stop):

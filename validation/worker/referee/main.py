@@ -15,13 +15,14 @@ from ...contract import Stop, from_json, to_json
 from ...contract.protocol import ERROR_MULTIPLE, LARGE_BYTES
 from ...sandbox import Link
 from ..messages import PATTERNED, Assignment, Question, Setup, Smaller, Stress, Trial, WeightInfo, Weights
-from ..shared import stress, trees
+from ..shared import modules, stress, trees
 from ..shared.blame import blaming
 from ..shared.exchange import Exchange, Unpackable
 from ..shared.operators import OperatorTrace
 from ..shared.runtime import Runtime
 from ..shared.task import MAX_CASES, Task, cases_of
 from ..shared.timer import Buffers, Timer
+from ..shared.weights import construct, state_of
 from . import distance, roofline
 from .comparison import Comparison
 from .examination import apart, examine
@@ -46,12 +47,15 @@ class Referee:
         self._allows_tf32 = False
         self._shipped_floor = 0.0
 
-    def input_bytes(self) -> int:
-        """Of the largest case, learnt without taking any memory; 0 where the task does not allow that."""
+    def declared_bytes(self) -> int:
+        """Of the largest case and the weights, as far as the task shows them without taking any memory."""
+        found = 0
         with contextlib.suppress(Stop), blaming("task_error", self._runtime), torch.device("meta"):
-            cases = cases_of(Task.execute(self._job, self._runtime))
-            return max(map(trees.byte_count, itertools.islice(cases, MAX_CASES)))
-        return 0
+            module = Task.execute(self._job, self._runtime)
+            found += max(map(trees.byte_count, itertools.islice(cases_of(module), MAX_CASES)))
+            kind = modules.model_class(module, self._job.entry_point)
+            found += trees.byte_count(state_of(construct(kind, module, Setup(copied=False), self._runtime)))
+        return found
 
     def shrink(self, limit: int) -> Any:
         self._smaller = shrink(self._job, self._runtime, limit)
