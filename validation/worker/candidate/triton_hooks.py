@@ -7,10 +7,12 @@ import statistics
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
 
+from ...contract import core_count
 from ...sandbox import Link
 from ..shared.launches import VENDOR_OPTIONS, Launches
 from ..shared.patching import wrap
@@ -19,6 +21,7 @@ from ..shared.timer import Timer
 _LAUNCHERS = {"triton.backends.nvidia.driver": "CudaLauncher", "triton.backends.amd.driver": "HIPLauncher"}
 _COMPILERS = (("triton.compiler", "compile"), ("triton.runtime.build", "_build"))
 _FLOAT_DOT = re.compile(r"tt\.dot .*: tensor<[\dx]+xf32> \*")
+_MOST_COMPILERS = 8  # they count against the row's memory
 
 
 class GpuHooks:
@@ -37,7 +40,9 @@ class GpuHooks:
         inductor = [("torch._inductor.compile_fx", "compile_fx")] if "torch.compile" in source else []
         for module, name in (*_COMPILERS, *inductor):
             wrap(importlib.import_module(module), name, self._compile)
-        wrap(importlib.import_module("triton.runtime.autotuner").Autotuner, "_bench", self._tune)
+        autotuner = importlib.import_module("triton.runtime.autotuner").Autotuner
+        wrap(autotuner, "prune_configs", self._compile_side_by_side)
+        wrap(autotuner, "_bench", self._tune)
         self._foreign = {
             name for name in VENDOR_OPTIONS["nvidia" if torch.version.hip else "amd"] if name in source
         }
@@ -82,6 +87,21 @@ class GpuHooks:
         if _FLOAT_DOT.search(getattr(compiled, "asm", {}).get("ttir", "")):
             self._with_float_dots.append(getattr(compiled.src, "fn", None))
         return compiled
+
+    def _compile_side_by_side(self, prune: Any, tuner: Any, options: dict[str, Any]) -> Any:
+        """The tuner tries again whatever fails here, and so meets each error in its usual place."""
+        configurations = prune(tuner, options)
+        together = getattr(importlib.import_module("triton"), "AsyncCompileMode", None)  # from Triton 3.5
+        if together and self.tunes:
+            with (
+                contextlib.suppress(Exception),
+                self._off_the_gpu(),
+                ThreadPoolExecutor(min(core_count(), _MOST_COMPILERS)) as compilers,
+                together(compilers, ignore_errors=True),
+            ):
+                for each in configurations:
+                    tuner.fn.run(*tuner.nargs.values(), **options | each.all_kwargs() | {"warmup": True})
+        return configurations
 
     def _tune(self, bench: Any, tuner: Any, *arguments: Any, **options: Any) -> Any:
         if not self.tunes:
