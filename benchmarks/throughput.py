@@ -3,6 +3,7 @@
 python -m benchmarks.throughput jobs.jsonl --language triton --kernelbench KernelBench --beside 30
 """
 
+import logging
 import statistics
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def main() -> None:
     if options.evidence and any(options.evidence.glob("*")):
         parser.error(f"{options.evidence} is not empty, and verdicts that are reused take no time")
     jobs = harness.chosen_jobs(options)
+    logging.basicConfig(format="  %(message)s")
+    logging.getLogger("validation.executors.scheduler").setLevel(logging.DEBUG)  # which rows run twice
 
     print(f"{len(jobs)} rows of {len({job.task_key for job in jobs})} tasks, {core_count()} cores")
     with profiled(len(jobs)) as profile:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import logging
 import threading
 import time
 from collections import deque
@@ -20,6 +21,8 @@ from ..supervisor.session import Session
 from ..supervisor.workers import Builds, BuildsPending
 from . import Ticket
 from .referees import Referees
+
+_log = logging.getLogger(__name__)
 
 # A busy machine or a neighbour can cause these, so they count only when they recur with the job alone.
 _DOUBTFUL_CODES = {"machine_fault", "timeout", "resource_limit", "impossible_time"}
@@ -175,6 +178,7 @@ class Scheduler:
             return
         is_killed = any(fact.symptom is Symptom.KILLED for fact in verdict.findings)
         if not group.alone and (is_killed or (self.workers > 1 and any(map(_is_doubtful, verdict.findings)))):
+            _log.debug("%s is to be run again alone, after %s", verdict.name, verdict.findings)
             with self._changing():
                 self._enqueue(_Group(group.queue, [(ticket, Builds(group.queue.builder))], alone=True), ())
         elif not self._stopping.wait(_GRACE_SECONDS if is_killed else 0):

@@ -77,6 +77,13 @@ def test_doubtful_jobs_are_rerun_alone_and_do_not_pile_up(schedule):
     assert max(most_waiting) <= scheduler._MOST_HELD + 4
 
 
+def test_the_reason_for_a_second_run_is_logged(schedule, caplog):
+    with caplog.at_level("DEBUG", scheduler.__name__):
+        schedule(lambda _, job: "resource_limit" if job.name == "1" else "mismatch", jobs(3))
+    [message] = caplog.messages
+    assert message.startswith("1 is to be run again alone") and "resource_limit" in message
+
+
 def test_a_doubtful_job_does_not_wait_for_others_for_ever(schedule, monkeypatch):
     monkeypatch.setattr(scheduler, "_LONGEST_HOLD_SECONDS", 0)
     codes = schedule(lambda _, job: "timeout" if job.name == "0" else "mismatch", jobs(2000))
