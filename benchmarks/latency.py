@@ -23,7 +23,7 @@ def main() -> None:
     jobs, started, waits = harness.chosen_jobs(options), time.monotonic(), []
     with Service(Settings(Device.GPU, warm_references=8)) as service, profiled(len(jobs)):
         service.submit(dataclasses.replace(jobs[0], reference_code="", kernel_code="")).result()
-        print(f"start-up: {(start_up := time.monotonic() - started):.1f} s")
+        print(f"start-up: {time.monotonic() - started:.1f} s")
         for job in jobs:
             started = time.monotonic()
             verdict = service.submit(job).result()
@@ -32,7 +32,7 @@ def main() -> None:
             print(f"  {job.name}: {waits[-1]:.1f} s, {harness.outcome(verdict)}{case}")
     print(f"median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
     for job, seconds in zip(jobs, waits, strict=True) if options.kernelbench else ():
-        theirs = kernelbench.evaluate(job, options.kernelbench, start_up + seconds)
+        theirs = kernelbench.evaluate(job, options.kernelbench, seconds, forked=True)
         answer = "an answer" if theirs.inner_seconds else "no answer"
         print(f"  {job.name}: KernelBench has {answer} after {theirs.seconds:.1f} s")
 

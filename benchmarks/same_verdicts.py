@@ -24,10 +24,7 @@ def main() -> int:
     with mock.patch.dict(os.environ, KERNEL_RELEASE_BUILD_ALONE=""):
         quick = harness.judge_all(jobs, settings, options.quick)
     print("Torch's own builds")
-    with (
-        mock.patch.dict(os.environ, KERNEL_RELEASE_BUILD_ALONE="1"),
-        stock_builds.given_to_the_judge(options.built),
-    ):
+    with stock_builds.given_to_the_judge(options.built):
         stock = harness.judge_all(jobs, settings, options.stock)
     pairs = [
         (first, second)

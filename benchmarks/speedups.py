@@ -6,6 +6,7 @@ On a short call that evaluator times the host, as far as it lags behind the 80 Â
 So rows are reported in two classes, by our own timing.
 """
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterable
@@ -16,6 +17,7 @@ from validation.contract import Device, Job, Settings, Timing
 
 _CLOSE = 0.15
 _LONG_MS = 0.1
+_LONGEST_MS = 30.0  # that evaluator makes over a hundred calls
 _EVALUATOR_SECONDS = 300.0
 
 
@@ -52,8 +54,10 @@ def main() -> None:
     parser.add_argument("--built", type=Path, help="take only the rows in this folder from `stock_builds`")
     options = parser.parse_args()
     jobs = stock_builds.jobs_in(options.built, harness.chosen_jobs(options))
-    verdicts = harness.judge_all(jobs, Settings(Device.GPU), options.evidence)
+    with stock_builds.given_to_the_judge(options.built) if options.built else contextlib.nullcontext():
+        verdicts = harness.judge_all(jobs, Settings(Device.GPU), options.evidence)
     rows = [(job, verdict.timing) for job, verdict in zip(jobs, verdicts, strict=True) if verdict.timing]
+    rows = [row for row in rows if row[1].kernel_ms <= _LONGEST_MS]
     long = [row for row in rows if is_long(row[1])]
     print(f"{len(long)} of {len(rows)} timed rows take {_LONG_MS} ms on both sides, and are not launch-bound")
     evaluate = functools.partial(

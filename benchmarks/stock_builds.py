@@ -3,11 +3,12 @@
 python -m benchmarks.stock_builds jobs.jsonl FOLDER --count 120
 
 `same_verdicts` and `speedups` take the folder as --built, on a machine with the same Python, torch and CUDA.
-A run that is stopped goes on where it was.
+Only a row's first extension is built. A run that is stopped goes on where it was.
 """
 
 import contextlib
 import importlib.util
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,13 +28,17 @@ def jobs_in(folder: Path | None, jobs: list[Job]) -> list[Job]:
 
 @contextlib.contextmanager
 def given_to_the_judge(folder: Path | None) -> Iterator[None]:
+    """The judge then uses torch's own builds, and makes those that the folder lacks."""
     build = Compiler.build
 
     def look_first(compiler: Compiler, request: BuildRequest, modules: Sequence[str]) -> bytes | Failure:
         library = next(folder.glob(f"*/{_name(request)}"), None) if folder else None
         return library.read_bytes() if library else build(compiler, request, modules)
 
-    with mock.patch.object(Compiler, "build", look_first):
+    with (
+        mock.patch.dict(os.environ, KERNEL_RELEASE_BUILD_ALONE="1"),
+        mock.patch.object(Compiler, "build", look_first),
+    ):
         yield
 
 
