@@ -39,6 +39,11 @@ def launches_as_calls(code: str, configure: str) -> Iterator[Edit]:
         yield Edit(launch.end("configuration"), launch.end(), "), " + re.sub(r"\\?\n", " ", callee))
 
 
+def launched(code: str) -> Iterator[str]:
+    """What stands before each `<<<`."""
+    return (code[_start_of_callee(code, each.start()) : each.start()] for each in _LAUNCH.finditer(code))
+
+
 def _start_of_callee(code: str, end: int) -> int:
     position = end
     awaited: list[str] = []

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ...contract.cpp import Declaration, Unbalanced, blanked, closing_brace, declarations, directives
 from ..rewriting import Edit, Unreadable, edited, launches_as_calls
+from .refusals import require_plain_host_code
 
 _ON_DEVICE = re.compile(r"\b__(?:global|device|constant)__\b")
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
@@ -41,16 +42,18 @@ def halves_of(source: str) -> Halves:
         raise Unreadable("device code in a macro")
     try:
         found = list(declarations(code))
+        functions = list(_without_device_functions(source, code))
+        removals = [*functions, *_without_kernel_bodies(source, code)]
+        require_plain_host_code(edited(source, removals), (code[start:end] for start, end, _ in functions))
     except Unbalanced:
         raise Unreadable("braces that do not pair up") from None
-    _require_configured_launches(found, code)
     variables = [(number, each) for number, each in enumerate(found) if _is_device_variable(each)]
     in_both = list(_external_kernels(found, code))
     needed = _needed_on_device(found, source, code)
     host = [
         *in_both,
         *_without_includes(source, _DEVICE_HEADER),
-        *_without_device_code(source, code),
+        *removals,
         *(edit for number, each in variables for edit in _as_reference(each, number, code)),
         *launches_as_calls(with_macros, "__cudaPushCallConfiguration"),
     ]
@@ -130,17 +133,24 @@ def _without_includes(source: str, header: re.Pattern[str]) -> Iterator[Edit]:
     return (Edit(*line.span(), "") for line in directives(source) if header.search(line[0]))
 
 
-def _without_device_code(source: str, code: str) -> Iterator[Edit]:
+def _without_kernel_bodies(source: str, code: str) -> Iterator[Edit]:
     for function in _FUNCTION.finditer(code):
-        head, is_defined = function[0], function[0].endswith("{")
-        end = closing_brace(code, function.end()) + 1 if is_defined else function.end()
-        if "__global__" in head:
-            yield from [_removal(source, function.end() - 1, end, ";")] if is_defined else []
-        elif re.search(r"__device__[^=]*\(|\boperator\b", head) and not re.search(
-            r"__host__|constexpr", head
-        ):
+        if "__global__" in function[0] and function[0].endswith("{"):
+            yield _removal(source, function.end() - 1, _end_of(function, code), ";")
+
+
+def _without_device_functions(source: str, code: str) -> Iterator[Edit]:
+    for function in _FUNCTION.finditer(code):
+        head = function[0]
+        is_function = re.search(r"__device__[^=]*\(|\boperator\b", head)
+        if is_function and not re.search(r"__global__|__host__|constexpr", head):
             label = _ACCESS.match(head)
-            yield _removal(source, _first_word(code, function.start() + (label.end() if label else 0)), end)
+            start = _first_word(code, function.start() + (label.end() if label else 0))
+            yield _removal(source, start, _end_of(function, code))
+
+
+def _end_of(function: re.Match[str], code: str) -> int:
+    return closing_brace(code, function.end()) + 1 if function[0].endswith("{") else function.end()
 
 
 def _external_kernels(found: list[Declaration], code: str) -> Iterator[Edit]:
@@ -150,14 +160,6 @@ def _external_kernels(found: list[Declaration], code: str) -> Iterator[Edit]:
         head = code[slice(*each.span)].partition("{")[0]
         if "__global__" in head and (static := re.search(r"\bstatic\b", head)):
             yield Edit(each.span[0] + static.start(), each.span[0] + static.end(), "")
-
-
-def _require_configured_launches(found: list[Declaration], code: str) -> None:
-    """nvcc refuses a kernel that is called like a function. The host half would let it pass."""
-    kernels = {each.names[0] for each in found if "__global__" in each.text and each.names}
-    for each in found:
-        if called := kernels.intersection(re.findall(r"(\w+)\s*(?:<[^<>();]*>\s*)?\(", each.body)):
-            raise Unreadable(f"a call of {min(called)} without a configuration")
 
 
 def _is_device_variable(declaration: Declaration) -> bool:
