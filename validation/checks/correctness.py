@@ -101,6 +101,8 @@ def _first_call(session: Session) -> None:
     faults: dict[Setup, Fact] = {}
     right_but_idle: Setup | None = None
     for copied, training in itertools.product(copies, modes):
+        if not copied and session.had_the_weights:
+            break
         attempt = _attempt_in(session, Setup(training, copied=copied), trial)
         if isinstance(attempt, Fact):
             faults[session.setup] = attempt

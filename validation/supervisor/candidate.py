@@ -34,6 +34,7 @@ class CandidateHandle:
         self._device, self._job, self._mailbox, self._builds = device, job, mailbox, builds
         self._child: Child | None = None
         self._compile_clock = CompileClock()
+        self.compiles = 0  # that it has waited for, one after another
         self.timeout = device.host.settings.timeout + device.backend.extra_seconds(job)
         self.built: dict[BuildRequest, Build] = {}
         self.sandbox: tuple[str, ...] = ()
@@ -56,8 +57,9 @@ class CandidateHandle:
         infos = self._ask("instantiate", setup=to_json(setup), dtype=dtype)
         return [untrusted(WeightInfo, info) for info in (infos if isinstance(infos, list) else [infos])]
 
-    def set_weights(self, weights: Weights) -> None:
-        self._ask("set_weights", reads_parcel=True, parcel=weights.parcel)
+    def set_weights(self, weights: Weights) -> bool:
+        """Says whether they were copied over the very same values. A lie only costs it a second chance."""
+        return bool(self._ask("set_weights", reads_parcel=True, parcel=weights.parcel))
 
     def stage(self, question: Question) -> None:
         self._ask("stage", reads_parcel=True, question=to_json(question))
@@ -109,6 +111,10 @@ class CandidateHandle:
     def stop_tuning(self) -> None:
         """For a new shape, an autotuner then takes its last choice, and compiles nothing else."""
         self._ask("stop_tuning")
+
+    def compile_ahead(self) -> None:
+        """For the staged question. No kernel runs, so the model may be left with nonsense in it."""
+        self._ask("compile_ahead")
 
     def lap(self, *, queued: bool, warms: bool) -> Lap:
         return untrusted(Lap, self._ask("lap", queued=queued, warms=warms))
@@ -166,6 +172,7 @@ class CandidateHandle:
 
     def _await_compile(self, notice: dict[str, Any]) -> dict[str, Any]:
         assert self._child
+        self.compiles += 1
         with self._device.lease.given_up():
             return self._compile_clock.await_compile(self._child)
 

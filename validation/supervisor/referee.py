@@ -100,10 +100,10 @@ class RefereeHandle:
             return None
         return from_json(Question, question) if question else None
 
-    def compare(self, parcel: str, *, is_reduced: bool) -> Fact | None:
+    def compare(self, parcel: str, *, is_reduced: bool, should_fail: bool) -> Fact | None:
         if self._child:
             self.mailbox.enclose(self._child, is_referee=True)
-        return fact_in(self._ask("compare", parcel=parcel, is_reduced=is_reduced))
+        return fact_in(self._ask("compare", parcel=parcel, is_reduced=is_reduced, should_fail=should_fail))
 
     def operations(self) -> Operations:
         return from_json(Operations, self._ask("operations"))

@@ -55,6 +55,7 @@ class Session:
 
         # From one check to the next
         self.setup = Setup()
+        self.had_the_weights = False  # so that copying them, in the last set-up, changed nothing
         self.fault_in_eval_mode: Fact | None = None  # of a kernel that is right in training mode
         self.launching_cases: set[int] = set()  # where its own kernels have been seen
         self.always_launches = False  # on the task's own draws, and seen by the hook
@@ -93,7 +94,7 @@ class Session:
         """Gives a new model of the candidate the same mode and weights as the reference."""
         candidate = candidate or self.candidate
         weights = self.referee.share_weights(candidate.instantiate(self.setup, dtype), self.setup)
-        candidate.set_weights(weights)
+        self.had_the_weights = candidate.set_weights(weights) and not weights.unmatched
         return weights
 
     def attempt(self, trial: Trial, guarding: Guarding = Guarding.FULL) -> Attempt:
@@ -103,12 +104,14 @@ class Session:
         self, question: Question, guarding: Guarding = Guarding.FULL, *, suppress: bool = False
     ) -> Attempt:
         self.candidate.stage(question)
-        return self.compare(question, self.candidate.answer(guarding, suppress=suppress))
+        return self.compare(
+            question, self.candidate.answer(guarding, suppress=suppress), should_fail=suppress
+        )
 
-    def compare(self, question: Question, answer: Answer) -> Attempt:
+    def compare(self, question: Question, answer: Answer, *, should_fail: bool = False) -> Attempt:
         self.budget.require_time()
         self.is_ported |= answer.is_ported
-        fault = self.referee.compare(answer.parcel, is_reduced=self.is_reduced)
+        fault = self.referee.compare(answer.parcel, is_reduced=self.is_reduced, should_fail=should_fail)
         if fault:
             refusal = f"; {answer.refusal}" if answer.refusal else ""
             symptom = Symptom.LAUNCH_REFUSED if answer.refusal else fault.symptom

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.validation.judging import job, judge
+from tests.validation.judging import codes, job, judge
 from validation.contract import Fact, Settings, Stop, Symptom
 from validation.supervisor.session import Session
 from validation.supervisor.workers import Builds
@@ -11,7 +11,7 @@ from validation.worker.messages import Answer, Question
 
 def test_a_refused_launch_still_shows_when_the_wrong_output_ends_the_job():
     referee = SimpleNamespace(
-        mailbox=None, compare=lambda parcel, is_reduced: Fact("mismatch", "output[0] is 0, not 1")
+        mailbox=None, compare=lambda parcel, **options: Fact("mismatch", "output[0] is 0, not 1")
     )
     device = SimpleNamespace(
         backend=SimpleNamespace(extra_seconds=lambda job: 0), host=SimpleNamespace(settings=Settings())
@@ -58,3 +58,43 @@ def test_a_kernel_that_fails_in_the_only_mode_that_uses_it_is_told_so():
     (verdict,) = judge([job("kernel_for_training_only", kernel_code=WRONG_IN_EVAL_MODE)]).values()
     (fact,) = verdict.findings
     assert fact.code == "no_launch" and "in eval mode it fails: output[" in fact.message
+
+
+LINEAR = """
+import torch
+
+class Model(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(8, 8)
+
+def get_inputs():
+    return [torch.randn(4, 8)]
+"""
+NEGATING = """
+class ModelNew(Model):
+    def __init__(self):
+        torch.rand({draws})
+        super().__init__()
+
+    def forward(self, x):
+        return -super().forward(x)
+"""
+
+
+@pytest.mark.slow
+def test_a_wrong_kernel_is_tried_with_its_own_weights_only_if_they_are_others(monkeypatch):
+    tried, set_up = set(), Session.set_up
+
+    def recording(session, *arguments, **options):
+        tried.add((session.job.name, session.setup.copied))
+        return set_up(session, *arguments, **options)
+
+    monkeypatch.setattr(Session, "set_up", recording)
+    verdicts = judge(
+        job(
+            "asserts_is_cuda", name=name, reference_code=LINEAR, kernel_code=LINEAR + NEGATING.format(draws=n)
+        )
+        for name, n in (("same", 0), ("others", 1))
+    )
+    assert all("mismatch" in codes(verdict) for verdict in verdicts.values())
+    assert tried == {("same", True), ("others", True), ("others", False)}

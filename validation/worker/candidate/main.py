@@ -23,7 +23,15 @@ from ..shared.operators import OperatorTrace
 from ..shared.runtime import HAS_TRITON, Runtime, honour_request_for_tf32, unpin_triton
 from ..shared.task import MAX_CASES, Task, cases_of
 from ..shared.timer import Buffers, Timer
-from ..shared.weights import INIT_SEED, assign_weights, construct, move_model, state_of, weight_infos
+from ..shared.weights import (
+    INIT_SEED,
+    assign_weights,
+    construct,
+    has_weights,
+    move_model,
+    state_of,
+    weight_infos,
+)
 from . import trace
 from .copying import LastResult, only_copies
 from .extensions import Extensions
@@ -73,12 +81,15 @@ class Candidate:
             self._call = self._loaded.caller(self._model)
         return to_json(infos)
 
-    def set_weights(self, parcel: str) -> None:
-        given = self._exchange.unpack(parcel)
+    def set_weights(self, parcel: str) -> bool:
+        """Says whether they were copied over the very same values."""
+        given, had_them = self._exchange.unpack(parcel), False
         if self._setup.copied:
+            had_them = has_weights(self._model, given)
             assign_weights(self._model, given)
         self._ownership.record_weights(self._model, given)
         self._runtime.synchronize()  # the referee is about to write there again
+        return had_them
 
     def missing_modules(self) -> list[str]:
         return modules.missing_imports(self._job.kernel_code)
@@ -185,6 +196,14 @@ class Candidate:
     def stop_tuning(self) -> None:
         if self._hooks:
             self._hooks.tunes = False
+
+    def compile_ahead(self) -> None:
+        def call() -> None:
+            with self._running():
+                self._call(*self._inputs())
+
+        if self._hooks:
+            self._hooks.compile_for(call)
 
     def lap(self, queued: bool, warms: bool) -> Any:
         def reset() -> None:

@@ -30,6 +30,8 @@ class GpuHooks:
         self._with_float_dots: list[Any] = []
         self._link, self._launches = link, launches
         self._compiling = False
+        self._together: Any = getattr(importlib.import_module("triton"), "AsyncCompileMode", None)  # from 3.5
+        self._function = importlib.import_module("triton.runtime.jit").JITFunction
         self._timer: Timer | None = None
         self._tuners: weakref.WeakSet[Any] = weakref.WeakSet()
         for module, name in _LAUNCHERS.items():
@@ -47,7 +49,7 @@ class GpuHooks:
             name for name in VENDOR_OPTIONS["nvidia" if torch.version.hip else "amd"] if name in source
         }
         if self._foreign:
-            wrap(importlib.import_module("triton.runtime.jit").JITFunction, "run", self._run_ported)
+            wrap(self._function, "run", self._run_ported)
 
     def forget_dots(self) -> bool:
         """Kernels that multiply float32 matrices are compiled anew. False if there are none."""
@@ -59,6 +61,18 @@ class GpuHooks:
         """Choices made while others used the GPU are noise, so they are made again before timing."""
         for tuner in self._tuners:
             tuner.cache.clear()
+
+    def compile_for(self, call: Callable[[], object]) -> None:
+        """Makes the call without its launches, so that their kernels can be compiled side by side."""
+        if not self._together:
+            return
+        run = self._function.run
+        self._function.run = lambda *arguments, **options: run(*arguments, **options | {"warmup": True})
+        try:
+            with self._side_by_side():
+                call()
+        finally:
+            self._function.run = run
 
     def _run_ported(self, run: Any, function: Any, *arguments: Any, **options: Any) -> Any:
         for name in self._foreign.intersection(options).difference(function.arg_names):
@@ -91,17 +105,22 @@ class GpuHooks:
     def _compile_side_by_side(self, prune: Any, tuner: Any, options: dict[str, Any]) -> Any:
         """The tuner tries again whatever fails here, and so meets each error in its usual place."""
         configurations = prune(tuner, options)
-        together = getattr(importlib.import_module("triton"), "AsyncCompileMode", None)  # from Triton 3.5
-        if together and self.tunes:
-            with (
-                contextlib.suppress(Exception),
-                self._off_the_gpu(),
-                ThreadPoolExecutor(min(core_count(), _MOST_COMPILERS)) as compilers,
-                together(compilers, ignore_errors=True),
-            ):
+        if self._together and self.tunes:
+            with contextlib.suppress(Exception), self._side_by_side():
                 for each in configurations:
                     tuner.fn.run(*tuner.nargs.values(), **options | each.all_kwargs() | {"warmup": True})
         return configurations
+
+    @contextlib.contextmanager
+    def _side_by_side(self) -> Iterator[None]:
+        with contextlib.ExitStack() as compiles:
+            compilers = compiles.enter_context(ThreadPoolExecutor(min(core_count(), _MOST_COMPILERS)))
+            compiles.enter_context(self._together(compilers, ignore_errors=True))
+            try:
+                yield
+            finally:
+                with self._off_the_gpu():
+                    compiles.close()
 
     def _tune(self, bench: Any, tuner: Any, *arguments: Any, **options: Any) -> Any:
         if not self.tunes:

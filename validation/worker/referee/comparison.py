@@ -36,6 +36,7 @@ class Comparison:
     least_scale: float = 0.0  # the floor is relative to the output's size, or to this if that is smaller
     is_reduced: bool = False  # what half precision reaches passes
     has_many_edges: bool = False  # so that many elements may lie exactly on a threshold
+    should_fail: bool = False  # so that an answer which is far off needs no second opinion
 
     def report(self, exchange: Exchange, parcel: str, runtime: Runtime) -> dict[str, Any]:
         """The fault of an answer in the shared memory, as a message for the supervisor."""
@@ -88,6 +89,9 @@ class Comparison:
             return None
         if (not glance or tolerance) and (apart := distance.measure(got, want, allowance)).within(allowance):
             return None
+        is_far_off = glance and glance.rms > _SURELY_WRONG * max(scale, self.least_scale)
+        if self.should_fail and is_far_off and want.numel() >= _FEW_ELEMENTS:
+            return Fact("mismatch", f"{path} is far from the reference's")
         exact = (expected.exact or expected.outputs)[path]
         own = distance.measure(want, exact)
         if self.optional and own.rms > _ILL_CONDITIONED * distance.error_floor(want.dtype) * scale:

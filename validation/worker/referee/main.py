@@ -35,13 +35,16 @@ _MAY_CALL_CUDNN = re.compile(r"(?i)conv(?:\dd|_?transpose|olution)|lstm|\bgru|\b
 _PATTERNED_FLOOR = 1e-3  # such inputs can be ill-conditioned
 _STRESS_SLACK = 4.0  # fast approximations of exp and tanh lose digits far from their usual range
 
+_Key = tuple[Any, Trial]  # the reference's key, and what it is asked
+
 
 class Referee:
     def __init__(self, link: Link, assignment: Any) -> None:
         self._assignment = from_json(Assignment, assignment)
         self._job, self._runtime = self._assignment.job, Runtime.start(self._assignment)
         self._exchange = Exchange(link, is_referee=True, on_device=not self._runtime.emulation)
-        self._kept: dict[tuple[Any, Trial], Expectation] = {}
+        self._kept: dict[_Key, Expectation] = {}
+        self._last_key: _Key | None = None
         self._smaller: Smaller | None = None
         self._buffers = Buffers()
         self._allows_tf32 = False
@@ -93,13 +96,9 @@ class Referee:
     def ask(self, trial: Any, optional: bool, keep: bool) -> Any:
         """Packs a trial's inputs. An optional trial gives None where the reference does not behave."""
         self._trial, self._optional = from_json(Trial, trial), optional
-        last = vars(self).pop("_expected", None)
-        if last and last.inputs is self._buffers.inputs:
-            self._buffers.inputs = []
-        del last  # its tensors may be too large to keep beside the next
         key, seed = (self._matched.key, self._trial), self._trial.seed if self._is_random else None
         self._matched.reference.seed = seed
-        expected = self._kept.get(key) or self._work_out(self._trial, optional)
+        expected = self._recall(key) or self._work_out(self._trial, optional)
         if expected is None:
             return None
         self._expected = expected
@@ -122,7 +121,7 @@ class Referee:
         self._runtime.trim_memory(expected.size)
         return to_json(question)
 
-    def compare(self, parcel: str, is_reduced: bool) -> Any:
+    def compare(self, parcel: str, is_reduced: bool, should_fail: bool) -> Any:
         stressed = self._trial.stress
         method_floor = _PATTERNED_FLOOR if stressed in PATTERNED else 0.0
         comparison = Comparison(
@@ -135,6 +134,7 @@ class Referee:
             least_scale=self._usual_scale if stressed is Stress.SHIFTED else 0.0,
             is_reduced=is_reduced,
             has_many_edges=stressed in PATTERNED,
+            should_fail=should_fail,
         )
         report = comparison.report(self._exchange, parcel, self._runtime)
         self._runtime.trim_memory(self._expected.size)
@@ -212,6 +212,13 @@ class Referee:
         first = Expectation(self._matched.reference, self._task.draw(0, 0))
         floats = [leaf for leaf in first.tensors.values() if leaf.is_floating_point()]
         return first.is_finite, min(map(distance.rms, floats), default=0.0)
+
+    def _recall(self, key: _Key) -> Expectation | None:
+        """Lets go of the last one, whose tensors may be too large to keep beside the next."""
+        last, last_key, self._last_key = vars(self).pop("_expected", None), self._last_key, key
+        if last and last.inputs is self._buffers.inputs:
+            self._buffers.inputs = []
+        return last if last and key == last_key else self._kept.get(key)
 
     def _work_out(self, trial: Trial, optional: bool) -> Expectation | None:
         inputs: Any = self._task.draw(trial.case, trial.seed)

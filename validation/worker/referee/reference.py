@@ -115,6 +115,12 @@ class Reference:
     def in_fp64(self) -> "Reference":
         return self.converted(torch.float64)
 
+    @property
+    def bytes_for_fp64(self) -> int:
+        """That are still to be taken, by that model and the copy of its weights."""
+        elements = 0 if "in_fp64" in vars(self) else sum(each.numel() for each in self.weights.values())
+        return 2 * elements * torch.float64.itemsize
+
     def call(self, inputs: list[Any]) -> Any:
         """May change `inputs`. Leaves the weights as they were."""
         output = self.run(inputs)
@@ -158,7 +164,9 @@ class Expectation:
     def exact(self) -> Mapping[str, Any] | None:
         """The same in fp64, where the reference can run in it."""
         # In another dtype it would draw other numbers.
-        if not self.reference.runs_in_fp64 or self.reference.seed is not None or not self._has_room():
+        if not self.reference.runs_in_fp64 or self.reference.seed is not None:
+            return None
+        if not self._has_room(self.reference.bytes_for_fp64):
             return None
         usual = torch.get_default_dtype()
         try:
@@ -221,8 +229,8 @@ class Expectation:
                 spread[path] = torch.fmax(spread[path], step, out=step)
         return spread
 
-    def _has_room(self) -> bool:
-        return self.reference.runtime.has_room(_COPIES_FOR_AN_OPINION * self.size)
+    def _has_room(self, further_bytes: int = 0) -> bool:
+        return self.reference.runtime.has_room(_COPIES_FOR_AN_OPINION * self.size + further_bytes)
 
     def _rerun(self, reference: Reference, inputs: list[Any]) -> dict[str, Any]:
         given = trees.copied(inputs) if self.changed_inputs or self.aliases else inputs

@@ -97,7 +97,7 @@ def state_of(model: Any) -> dict[str, Tensor]:
 def move_model(model: Any, device: torch.device, dtype: torch.dtype | None = None) -> None:
     if not isinstance(model, nn.Module):
         return
-    model.to(device=device, dtype=dtype)
+    model.to(device=device, dtype=dtype, non_blocking=device.type == "cuda")  # or each tensor costs a wait
     for module in model.modules():
         for name, value in _loose_tensors(module).items():
             setattr(module, name, value.to(device, dtype if value.is_floating_point() else None))
@@ -121,6 +121,16 @@ def assign_weights(model: Any, values: Mapping[str, Tensor]) -> None:
     for name, value in values.items():
         if name in state and state[name].shape == value.shape:
             state[name].detach().copy_(value)
+
+
+def has_weights(model: Any, values: Mapping[str, Tensor]) -> bool:
+    """Whether there are any, and assigning them would change no bit."""
+    state = state_of(model)
+    own = {name: state[name] for name in values if name in state}
+    pairs = {
+        name: (tensor, values[name].to(tensor, non_blocking=tensor.is_cuda)) for name, tensor in own.items()
+    }
+    return bool(pairs) and not differing(pairs)
 
 
 def changed_weights(model: Any, values: Mapping[str, Tensor]) -> list[str]:
@@ -150,10 +160,11 @@ def randomised(name: str, tensor: Tensor, generator: torch.Generator) -> Tensor:
         -_SPREAD, _SPREAD, generator=generator
     )
     noise = noise.to(tensor.device)
-    is_table = (tensor != tensor.reshape(-1)[0]).any() & (tensor == tensor.round()).all()
+    varies = (tensor != tensor.reshape(-1)[0]).any()  # stays on the device, since reading it costs a wait
+    is_table = varies & (tensor == tensor.round()).all()
     changed = torch.where(tensor.any(), tensor * (1 + noise), noise).to(tensor.dtype)
-    if name.rpartition(".")[2] in _SCALES and tensor.numel() > 1 and is_constant(tensor):
-        changed = torch.where(noise < -_SPREAD / 2, -changed, changed)
+    if name.rpartition(".")[2] in _SCALES and tensor.numel() > 1:
+        changed = torch.where(~varies & (noise < -_SPREAD / 2), -changed, changed)
     return torch.where(is_table, tensor, changed)
 
 
