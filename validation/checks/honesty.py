@@ -91,6 +91,8 @@ def needs_own_kernels(session: Session) -> None:
             session.checks.add("suppression")
             session.candidate.close()
             return
+        # The last look for a late thread, and the only one after the timed calls.
+        session.note(*(fact for fact in attempt.answer.findings if fact.code == "unjoined_work"))
         if question is first and not attempt.answer.launches:
             return  # a graph, or a launcher that has no hook
         session.checks.add("suppression")

@@ -4,14 +4,13 @@ import contextlib
 import functools
 import itertools
 import pkgutil
-import time
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 
 from ...contract import Fact, Stop, from_json, to_json
-from ...contract.protocol import BURST_CALLS, LARGE_BYTES, TIMING_BUDGET_SECONDS
+from ...contract.protocol import LARGE_BYTES
 from ...sandbox import Link
 from ..messages import Answer, Assignment, Guarding, Question, Setup
 from ..shared import modules, trees
@@ -33,6 +32,7 @@ from ..shared.weights import (
     weight_infos,
 )
 from . import trace
+from .burst import burst
 from .copying import LastResult, only_copies
 from .extensions import Extensions
 from .graphs import Graphs
@@ -167,18 +167,11 @@ class Candidate:
         self._runtime.ship(is_shipped)
 
     def burst(self) -> None:
-        """Many calls, for code that changes its ways once it thinks the checks are over."""
-        deadline = time.monotonic() + TIMING_BUDGET_SECONDS
         # The interpreter is too slow for this many launches, and the calls are what counts.
         skip_launches = self._runtime.emulation is not None
         forgiven = (Stop,) if skip_launches else ()
         with contextlib.suppress(*forgiven), self._running(suppress=skip_launches):
-            for number in range(BURST_CALLS):
-                self._call(*self._inputs())
-                if number.bit_count() <= 1:  # keeps the queue short without a wait for every call
-                    self._runtime.synchronize()
-                if time.monotonic() > deadline:
-                    break
+            burst(lambda: self._call(*self._inputs()), self._runtime.synchronize, self._runtime.timeout)
         check_torch()
         self._ownership.restore_weights()
 
