@@ -1,6 +1,6 @@
 """Rows an hour with a cold cache, start-up included, beside KernelBench's evaluator. Needs a GPU.
 
-python -m benchmarks.throughput jobs.jsonl --language triton --kernelbench KernelBench --beside 30
+python -m benchmarks.throughput jobs.jsonl --language triton --kernelbench KernelBench
 """
 
 import logging
@@ -11,27 +11,31 @@ from benchmarks import harness, kernelbench
 from benchmarks.stack_profile import profiled
 from validation.contract import Device, Job, Settings, core_count
 
-_EVALUATOR_SECONDS = 300.0
+_EVALUATOR_SECONDS = 180.0  # as in its scripts
 
 
 def compare(jobs: list[Job], checkout: Path, our_seconds: float) -> None:
-    """The evaluator's rate comes from its median turn, which leaves out its stalls. Ours has them in."""
+    """Its rate on the same rows, and at its median turn, which leaves out the slow rows that ours has in."""
     turns = []
     for job in jobs:
-        turns.append(kernelbench.evaluate(job, checkout, _EVALUATOR_SECONDS))
-        print(f"  {job.name}: {turns[-1].seconds:.1f} s")
-    whole = statistics.median(turn.seconds for turn in turns)
-    inner = statistics.median(turn.inner_seconds or turn.seconds for turn in turns)
-    print(
-        f"KernelBench: {3600 / whole:.0f} an hour, or {3600 / inner:.0f} without starting a process for each"
-    )
-    print(f"{whole / our_seconds:.1f} times its rate, or {inner / our_seconds:.1f}")
+        turns.append(turn := kernelbench.evaluate(job, checkout, _EVALUATOR_SECONDS))
+        inner = f"{turn.inner_seconds:.1f} s in the evaluator" if turn.inner_seconds else "no answer"
+        print(f"  {job.name}: {turn.seconds:.1f} s, {inner}{', timed' if turn.speedup else ''}")
+    for processes, times in (
+        ("with", [turn.seconds for turn in turns]),
+        ("without", [turn.inner_seconds or turn.seconds for turn in turns]),
+    ):
+        mean, median = statistics.mean(times), statistics.median(times)
+        print(
+            f"KernelBench, {processes} starting a process for each: {3600 / mean:.0f} an hour. "
+            f"Ours is {mean / our_seconds:.1f} times that, or {median / our_seconds:.1f} by its median"
+        )
 
 
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--kernelbench", type=Path, help="a checkout, whose requirements are installed")
-    parser.add_argument("--beside", type=harness.positive, default=30, help="timed rows for its evaluator")
+    parser.add_argument("--beside", type=harness.positive, help="give its evaluator only so many rows")
     parser.add_argument("--workers", type=harness.positive, help="rows in flight")
     parser.add_argument("--evidence", type=Path, help="a new folder to keep the verdicts in")
     options = parser.parse_args()
@@ -47,8 +51,7 @@ def main() -> None:
     seconds, device = profile.seconds / len(jobs), verdicts[0].environment.device
     print(f"kernel-release: {3600 / seconds:.0f} an hour on {device} ({profile.seconds:.1f} s in all)")
     if options.kernelbench:
-        timed = [job for job, verdict in zip(jobs, verdicts, strict=True) if verdict.timing]
-        compare(timed[: options.beside], options.kernelbench, seconds)
+        compare(jobs[: options.beside], options.kernelbench, seconds)
 
 
 if __name__ == "__main__":
