@@ -12,6 +12,8 @@ from ..worker.messages import Guarding, Trace, Trial
 from .base import check
 from .correctness import stress_questions
 
+_TRACING_FACTOR, _TRACING_MS = 1.1, 0.1  # what a profiler may add to a call
+
 
 @check(Subject.KERNEL, where=lambda backend: backend.runs_kernels and not backend.can_trace)
 def launches_anything(session: Session) -> None:
@@ -68,7 +70,7 @@ def check_trace(session: Session) -> Trace:
     session.checks.add("streams")
     session.note(*(fact for fact in trace.findings if fact.code in RULES))
     session.uses_blas = trace.uses_blas
-    session.own_share = round(min(max(trace.own_share, 0.0), 1.0), 4)
+    session.own_share = round(min(max(_own_share(session, trace), 0.0), 1.0), 4)
     _note_launches(session, trace.own_kernels > 0)
     if session.launching_cases and session.own_share < SMALL_OWN_SHARE:
         message = f"{session.own_share:.1%} of its GPU time is in its own kernels"
@@ -103,6 +105,17 @@ def needs_own_kernels(session: Session) -> None:
     elif operator:
         message = f"PyTorch's {operator} computes the whole output, and its own kernels only copy that"
         session.note(Fact("unused_launch", message))
+
+
+def _own_share(session: Session, trace: Trace) -> float:
+    """A kernel that other rows interrupt seems longer, and then the trace adds up to more than the timing."""
+    if not session.timing or trace.own_share in (0, 1):
+        return trace.own_share
+    if trace.busy_ms <= _TRACING_FACTOR * session.timing.kernel_ms + _TRACING_MS:
+        return trace.own_share
+    with session.device.lease.exclusive():
+        session.referee.await_quiet()
+        return session.candidate.trace().own_share
 
 
 def _note_launches(session: Session, launches: bool) -> None:

@@ -174,6 +174,7 @@ class Trace:
     uses_other_streams: bool
     findings: tuple[Fact, ...]
     uses_blas: bool = False  # a library multiplies matrices or convolves, called by whomever
+    busy_ms: float = 0.0  # the sum of all its work on the GPU
 
 
 @dataclass(frozen=True, slots=True)

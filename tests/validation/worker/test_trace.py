@@ -33,7 +33,7 @@ def read(*activities, **options):
 
 def test_the_share_counts_own_kernels_and_no_markers():
     trace = read(work(OWN, 10, 11), work(LIBRARY, 11, 17, order=11), work(OWN, 18, 19, order=12))
-    assert (trace.own_kernels, trace.own_share) == (2, 0.25)
+    assert (trace.own_kernels, trace.own_share, trace.busy_ms) == (2, 0.25, 0.008)
     assert (trace.uses_other_streams, trace.findings) == (False, ())
 
 

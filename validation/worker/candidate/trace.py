@@ -94,7 +94,7 @@ def interpret(activities: list[Activity], launches: Launches) -> Trace | None:
     findings = _stream_findings(elsewhere, calls, opening, closing, launches.may_join_implicitly)
     uses_blas = any(_BLAS.search(each.name) for each in set(work) - set(own))
     share = _busy(own) / _busy(work) if _busy(work) else 0.0
-    return Trace(len(own), share, bool(elsewhere), findings, uses_blas)
+    return Trace(len(own), share, bool(elsewhere), findings, uses_blas, _busy(work) / 1e6)
 
 
 def _is_foreign(work: Activity) -> bool:
