@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 def requests_of(jobs: list[Job], arch: str) -> list[tuple[str, BuildRequest]]:
     with Host(Settings(), print) as host:
-        return [(job.name, request) for job in jobs if (request := harness.first_extension(job, arch, host))]
+        return [(job.name, request) for job in jobs for request in harness.extensions(job, arch, host)[:1]]
 
 
 def with_cpu_seconds(build: Callable[[BuildRequest, list[str]], T], request: BuildRequest) -> tuple[T, float]:

@@ -45,10 +45,10 @@ def sample(items: Sequence[T], count: int) -> list[T]:
     return random.Random(0).sample(items, len(items))[:count]
 
 
-def first_extension(job: Job, arch: str, host: Host) -> BuildRequest | None:
+def extensions(job: Job, arch: str, host: Host) -> Sequence[BuildRequest]:
     """A row in Python has to be run to tell."""
     request = CONVENTIONS[job.convention].extension(job)
-    return request or next(iter(dry_run(job, arch, host).reached.extensions), None)
+    return [request] if request else dry_run(job, arch, host).reached.extensions
 
 
 def positive(text: str) -> int:

@@ -3,7 +3,7 @@
 python -m benchmarks.stock_builds jobs.jsonl FOLDER --count 120
 
 `same_verdicts` and `speedups` take the folder as --built, on a machine with the same Python, torch and CUDA.
-Only a row's first extension is built. A run that is stopped goes on where it was.
+A run that is stopped goes on where it was.
 """
 
 import contextlib
@@ -67,21 +67,25 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--arch", default="sm_90")
     options = parser.parse_args()
-    jobs = [job for job in harness.chosen_jobs(options) if not (options.folder / job.key).exists()]
     with Host(Settings(), print) as host, ThreadPoolExecutor(core_count()) as builders:
         compiler = Compiler(host.server(interpret=False), host.machine, options.arch)
 
-        def build(job: Job) -> str:
-            if not (request := harness.first_extension(job, options.arch, host)):
-                return "no extension"
+        def build(name: str, request: BuildRequest, library: Path) -> None:
             if isinstance(outcome := compiler.build(request, [request.module]), Failure):
-                return outcome.message.partition("\n")[0]
-            (options.folder / job.key).mkdir(parents=True)
-            (options.folder / job.key / _name(request)).write_bytes(outcome)
-            return "built"
+                print(f"  {name}:", outcome.message.partition("\n")[0])
+                return
+            library.parent.mkdir(parents=True, exist_ok=True)
+            library.write_bytes(outcome)
+            print(f"  {name}: built")
 
-        for job, result in zip(jobs, builders.map(build, jobs), strict=True):
-            print(f"  {job.name}: {result}")
+        builds = [
+            builders.submit(build, job.name, request, library)
+            for job in harness.chosen_jobs(options)
+            for request in harness.extensions(job, options.arch, host)
+            if not (library := options.folder / job.key / _name(request)).exists()
+        ]
+        for each in builds:
+            each.result()
 
 
 if __name__ == "__main__":
