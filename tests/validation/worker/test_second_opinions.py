@@ -1,5 +1,7 @@
 """The run in fp64 is costly, and is made only where it fits and can matter."""
 
+import weakref
+
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -45,3 +47,11 @@ def test_the_weights_in_fp64_must_fit_but_only_once():
     assert first.exact["output"].dtype is torch.float64
     first.reference.runtime.free_bytes = WEIGHT_BYTES
     assert Expectation(first.reference, first.inputs).exact["output"].dtype is torch.float64
+
+
+def test_the_model_in_fp64_makes_room_for_another():
+    reference = expectation().reference
+    in_fp64 = weakref.ref(reference.in_fp64)
+    assert in_fp64() is reference.in_fp64
+    reference.converted(torch.float16)
+    assert in_fp64() is None

@@ -105,6 +105,7 @@ class MatchedReference:
         unmatched = out_of_reach(infos, self._pairings, self._initial)
         chosen = self._randomisable(unmatched) if setup.randomised and setup.copied else ()
         if self.key != (setup, chosen):
+            self.reference.drop_fp64()
             self.key, self.reference = (setup, chosen), self._build(setup, chosen)
         return {each.info.name: each.value(self.reference.weights) for each in self._pairings}, unmatched
 

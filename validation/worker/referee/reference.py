@@ -109,7 +109,12 @@ class Reference:
             move_model(model, self.runtime.device, dtype)
             return model
 
+        self.drop_fp64()
         return Reference(build, self.runtime)
+
+    def drop_fp64(self) -> None:
+        """Makes room for another model. It is built again if it is needed."""
+        vars(self).pop("in_fp64", None)
 
     @functools.cached_property
     def in_fp64(self) -> "Reference":
